@@ -1,0 +1,33 @@
+PYTHON ?= $(shell command -v python3.11 || command -v python3.12 || echo python3)
+BIN := .venv/bin
+DATA ?= ../shared/data
+
+.PHONY: setup run test lint benchmark starter
+
+setup: .venv/installed
+	@sh packaging/system-libraries.sh
+
+.venv/installed: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --editable '.[dev]'
+	touch $@
+
+run: setup
+	$(BIN)/seamlight
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/pytest
+
+benchmark: setup
+	$(BIN)/python -m tests.benchmarks.analysis
+	$(BIN)/python -m tests.benchmarks.window
+	$(BIN)/python -m tests.benchmarks.casework
+
+starter: setup
+	$(BIN)/python packaging/build_starter.py $(DATA)

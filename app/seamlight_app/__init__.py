@@ -1,0 +1,1 @@
+"""Seamlight's two fronts: the command line and the window."""

@@ -1,0 +1,264 @@
+"""The main window: it places the views and connects the actions. The work is done elsewhere."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSettings, QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QProgressBar, QStackedWidget, QTabWidget, QWidget
+
+from seamlight.errors import BackboneError, EvidenceError
+from seamlight.progress import Progress
+from seamlight.storage import home
+from seamlight_app.gui import theme
+from seamlight_app.gui.actions import ENTRIES, HelpSheet, build_menus
+from seamlight_app.gui.case_commands import CaseCommands
+from seamlight_app.gui.evidence_panel import EvidencePanel
+from seamlight_app.gui.faces_panel import FacesPanel
+from seamlight_app.gui.facts_panel import FactsPanel
+from seamlight_app.gui.inspection import Inspection
+from seamlight_app.gui.inspector import Inspector
+from seamlight_app.gui.notes_panel import NotesPanel
+from seamlight_app.gui.playback import Playback
+from seamlight_app.gui.player import Player
+from seamlight_app.gui.prompts import present
+from seamlight_app.gui.review_commands import ReviewCommands
+from seamlight_app.gui.welcome import Welcome
+from seamlight_app.gui.widgets import Notice, boxed, column, label, scrolling, show_progress
+from seamlight_app.gui.workspace import Workspace
+from seamlight_resources import FOLDER
+
+_MOST_RECENT = 8
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self._settings = QSettings(str(home() / "window.ini"), QSettings.Format.IniFormat)
+        self.commands, self._menus = build_menus(self)
+        self.commands["dark"].setChecked(bool(self._settings.value("dark", True, bool)))
+        theme.apply(self._chosen_theme())
+        self.workspace, self.playback = Workspace(), Playback()
+        self.inspection = Inspection(self.workspace, self.playback)
+        self.notice = Notice()
+        self.welcome = Welcome(self.commands, self.workspace.open_case)
+        self.player = Player(self.workspace, self.playback, self.inspection, self.commands)
+        self.evidence = EvidencePanel(self.workspace, self.commands)
+        self.faces = FacesPanel(self.workspace, self.playback, self.inspection, self.commands)
+        self.inspector = Inspector(self.workspace, self.inspection)
+        self.facts, self.notes = FactsPanel(self.workspace), NotesPanel(self.workspace, self.playback, self.commands)
+        self.device, self.activity = label("Detector not loaded yet", "faint"), label()
+        self._bar = QProgressBar(textVisible=False, maximumWidth=160, maximumHeight=10, visible=False)
+        self._case_commands = CaseCommands(self, self.workspace, self.playback, self.inspection, self._say)
+        self.open_paths = self._case_commands.open_paths
+        self._lay_out()
+        self._connect()
+        self._restyle()
+        self._show_case()
+        self._show_file()
+        QTimer.singleShot(0, self, self._warm_up)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            self._accept_as_copy(event)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self._accept_as_copy(event)
+        self.open_paths([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.notes.save_draft()
+        self._settings.setValue("geometry", self.saveGeometry())
+        self._settings.setValue("docks", self.saveState())
+        self._settings.sync()
+        self.playback.close()
+        self.inspection.close()
+        self.workspace.close()
+        super().closeEvent(event)
+
+    @staticmethod
+    def _accept_as_copy(event: QDropEvent) -> None:
+        """Accepting a proposed move would tell the file manager to delete the evidence."""
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+
+    def _lay_out(self) -> None:
+        self.setWindowIcon(QIcon(str(FOLDER / "icon.svg")))
+        self.setAcceptDrops(True)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(self.player)
+        centre = column(self.notice, self._pages)
+        centre.setStretch(1, 1)
+        self.setCentralWidget(boxed(centre))
+        bar = self.addToolBar("Tools")
+        bar.setObjectName("Tools")
+        bar.setMovable(False)
+        bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        for group in (("add_files", "add_folder", "report"), ("boxes", "heat", "wavelet")):
+            bar.addActions([self.commands[name] for name in group])
+            bar.addSeparator()
+        self._menus["&View"].addSeparator()
+        left = [
+            self._dock(*each, Qt.DockWidgetArea.LeftDockWidgetArea)
+            for each in (("Evidence", self.evidence), ("Faces", self.faces))
+        ]
+        panels = ("Inspector", scrolling(self.inspector)), ("File", self.facts), ("Notes", self.notes)
+        right = [self._dock(*each, Qt.DockWidgetArea.RightDockWidgetArea) for each in panels]
+        self.docks = {dock.objectName(): dock for dock in left + right}
+        self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.South)
+        for dock in right[1:]:
+            self.tabifyDockWidget(right[0], dock)
+        right[0].raise_()
+        self.resize(self.screen().availableSize().boundedTo(QSize(1600, 960)))
+        self.resizeDocks([left[0], right[0]], [290, 340], Qt.Orientation.Horizontal)
+        self.resizeDocks(left, [350, 260], Qt.Orientation.Vertical)
+        self._default_layout = self.saveState()
+        if self._settings.contains("docks"):
+            self.restoreGeometry(self._settings.value("geometry"))
+            self.restoreState(self._settings.value("docks"))
+        self._recent = QMenu("Recent cases", self)
+        self._menus["&File"].insertMenu(self.commands["save_case"], self._recent)
+        self.statusBar().addWidget(self._bar)
+        self.statusBar().addWidget(self.activity)
+        self.statusBar().addPermanentWidget(self.device)
+
+    def _dock(self, title: str, panel: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
+        dock = QDockWidget(title, self)
+        dock.setObjectName(title)
+        dock.setWidget(panel)
+        self.addDockWidget(area, dock)
+        self._menus["&View"].addAction(dock.toggleViewAction())
+        return dock
+
+    def _connect(self) -> None:
+        workspace, engine = self.workspace, self.workspace.engine
+        self._review_commands = ReviewCommands(workspace, self.playback, self.inspection, self.player)
+        handlers = self._case_commands.handlers() | self._review_commands.handlers()
+        handlers |= dict.fromkeys(("boxes", "heat", "wavelet"), self._show_overlays)
+        handlers |= {
+            "previous_file": partial(self.evidence.list.move_by, -1),
+            "next_file": partial(self.evidence.list.move_by, 1),
+            "dark": self._switch_theme,
+            "reset_layout": partial(self.restoreState, self._default_layout),
+            "help": lambda: present(HelpSheet(self)),
+            "quit": self.close,
+        }
+        for name, action in self.commands.items():
+            action.triggered.connect(lambda *, handler=handlers[name]: handler())
+        for signal in (
+            workspace.face_changed,
+            engine.changed,
+            self.inspection.changed,
+            self.player.timeline.range_changed,
+        ):
+            signal.connect(self._enable_actions)
+        self.playback.opened.connect(self._enable_actions)
+        self.playback.speed_changed.connect(self._set_icons)
+        self.inspector.wavelets_changed.connect(self._show_overlays)
+        self.inspector.opacity.valueChanged.connect(self._show_overlays)
+        workspace.case_changed.connect(self._show_case)
+        workspace.selected.connect(self._show_file)
+        workspace.problem.connect(self._show_problem)
+        engine.loaded.connect(self.device.setText)
+        engine.needs_download.connect(self.welcome.download.setText)
+        engine.progressed.connect(self._show_progress)
+        engine.changed.connect(lambda: engine.current or self._show_progress(None))
+
+    def _warm_up(self) -> None:
+        self.workspace.engine.warm_up()
+        self.playback.warm_up()
+        self.inspection.warm_up()
+
+    def _enable_actions(self) -> None:
+        shown, face, engine = self.workspace.shown, self.workspace.face, self.workspace.engine
+        stored = shown is not None and shown.run is not None
+        there = {
+            "": True,
+            "case": self.workspace.case,
+            "file": shown,
+            "picture": shown and shown.exhibit and self.playback.facts,
+            "video": self.playback.facts and self.playback.facts.frames > 1,
+            "range": stored and self.player.timeline.range,
+            "queue": engine.current or engine.waiting,
+            "face": face,
+            "scored face": face and face.highest,
+            "stored face": stored and face,
+            "stored faces": stored and shown and len(shown.faces) > 1,
+            "inspected": shown and shown.exhibit and self.inspection.current,
+            "stretch": shown and any(each.track.stretches for each in shown.faces),
+            "correction": stored and shown and shown.review and shown.review.standing,
+        }
+        for name, entry in ENTRIES.items():
+            self.commands[name].setEnabled(bool(there[entry.needs]))
+        self.commands["pause"].setChecked(engine.paused)
+
+    def _show_case(self) -> None:
+        stored = self._settings.value("recent", [], list)
+        recent = [Path(name) for name in stored] if isinstance(stored, list) else []
+        if case := self.workspace.case:
+            recent.insert(0, case.path)
+        recent = [path for path in dict.fromkeys(recent) if path.exists()][:_MOST_RECENT]
+        self._settings.setValue("recent", [str(path) for path in recent])
+        self._recent.clear()
+        for path in recent:
+            self._recent.addAction(str(path).replace("&", "&&"), partial(self.workspace.open_case, path))
+        self._recent.setEnabled(bool(recent))
+        self.welcome.show_recent(recent)
+        self._show_title()
+
+    def _show_file(self) -> None:
+        shown = self.workspace.shown
+        self.notice.hide()
+        self._pages.setCurrentWidget(self.player if shown else self.welcome)
+        self.playback.open(shown.path if shown else None)
+        self._show_title()
+
+    def _show_title(self) -> None:
+        shown, case = self.workspace.shown, self.workspace.case
+        self.setWindowTitle(" – ".join(filter(None, (shown and shown.path.name, case and case.path.stem, "Seamlight"))))
+        self._enable_actions()
+
+    def _show_overlays(self) -> None:
+        wavelets = self.inspection.wavelets if self.commands["wavelet"].isChecked() else None
+        if wavelets != self.playback.wavelets:
+            self.playback.wavelets = wavelets
+            self.playback.refresh()
+        self.player.view.opacity = self.inspector.opacity.value() / 100
+        self.player.view.update()
+
+    def _show_progress(self, progress: Progress | None) -> None:
+        job = self.workspace.engine.current
+        self._bar.setVisible(progress is not None)
+        self.activity.setText(f"{progress.stage}{f' · {job.path.name[-50:]}' if job else ''}" if progress else "")
+        if progress:
+            show_progress(self._bar, progress)
+
+    def _show_problem(self, error: Exception) -> None:
+        remedy = {BackboneError: "backbone", EvidenceError: "relink"}.get(type(error))
+        text = str(error) or type(error).__name__
+        self.notice.say(text[0].upper() + text[1:], self.commands[remedy] if remedy else None)
+
+    def _say(self, text: str) -> None:
+        self.notice.say(text)
+        self.notice.setVisible(bool(text))
+
+    def _chosen_theme(self) -> theme.Theme:
+        return theme.DARK if self.commands["dark"].isChecked() else theme.LIGHT
+
+    def _switch_theme(self) -> None:
+        self._settings.setValue("dark", self.commands["dark"].isChecked())
+        theme.apply(self._chosen_theme())
+        self._restyle()
+
+    def _restyle(self) -> None:
+        self._set_icons()
+        for view in (self.player, self.player.timeline, self.facts):
+            view.refresh()
+
+    def _set_icons(self) -> None:
+        for name, entry in ENTRIES.items():
+            if entry.icon:
+                self.commands[name].setIcon(
+                    theme.icon("pause" if name == "play" and self.playback.speed else entry.icon)
+                )

@@ -1,0 +1,137 @@
+"""The library's front door: give it files, get an outcome for every face."""
+
+import os
+import platform
+import queue
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Self, TypeVar
+
+from seamlight.analysis.examination import Examination, Watcher
+from seamlight.analysis.results import Analysis, Failure, Sampling, Settings
+from seamlight.errors import Cancelled, EvidenceError, SeamlightError
+from seamlight.isolation import Worker
+from seamlight.media.files import fingerprint_of, hash_evidence
+from seamlight.models.file import Model
+from seamlight.models.library import find_model
+from seamlight.models.scorer import open_scorer
+from seamlight.progress import OnProgress, ignore
+
+T = TypeVar("T")
+
+DEFAULT_SAMPLING = Sampling()
+NO_WATCHER = Watcher()
+_LIBRARIES = ("seamlight", "av", "pillow", "mediapipe", "opencv-contrib-python", "numpy", "openvino", "torch", "timm")
+
+
+class Analyzer:
+    """Holds a loaded model and the worker processes. Close it, or use it in a `with` block."""
+
+    def __init__(self, model: Model | None = None, device: str = "auto", on_progress: OnProgress = ignore) -> None:
+        self.model = model or find_model()
+        # While one file waits for the detector another is decoded. A worker starts when it is first needed.
+        self._workers = [Worker() for _ in range(max(2, min(4, (os.cpu_count() or 1) // 2)))]
+        self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+        self._workers[-1].start("seamlight.faces.survey", "seamlight.media.video", "seamlight.media.still")
+        try:
+            self._scorer = open_scorer(self.model, device, on_progress)
+        except BaseException:
+            self._workers[-1].close()
+            raise
+        self.runtime = self._scorer.runtime
+
+    def analyze(
+        self,
+        path: Path | str,
+        sampling: Sampling = DEFAULT_SAMPLING,
+        watcher: Watcher = NO_WATCHER,
+        earlier: Analysis | None = None,
+        expected_sha256: str | None = None,
+    ) -> Analysis:
+        """Raises `MediaError` if the file cannot be read. `earlier` saves scoring again what that run scored."""
+        path = Path(path)
+        before = fingerprint_of(path)
+        sha256 = hash_evidence(path, watcher.on_progress)
+        if expected_sha256 not in (None, sha256):
+            raise EvidenceError("the file has changed since it was taken into the case")
+        card = self.model.card
+        settings = Settings(card.name, self.model.sha256, card.thresholds, sampling, self.runtime, library_versions())
+        if earlier and not _builds_on(earlier, sha256, settings):
+            earlier = None
+        with self.worker() as worker:
+            analysis = Examination(path, sha256, settings, card.crop, worker, self._scorer, watcher).run(earlier)
+        if fingerprint_of(path) != before:
+            raise EvidenceError("the file changed while it was being analysed")
+        return analysis
+
+    def analyze_all(
+        self, paths: Iterable[Path], sampling: Sampling = DEFAULT_SAMPLING, watcher: Watcher = NO_WATCHER
+    ) -> Iterator[Analysis | Failure]:
+        """A result for each file, in order. A file that fails does not stop the others."""
+        return self.map(lambda path: self.analyze(path, sampling, watcher), paths)
+
+    def map(self, job: Callable[[Path], T], paths: Iterable[Path]) -> Iterator[T | Failure]:
+        """Runs `job` on as many files at once as there are workers, and yields in order."""
+
+        def attempt(path: Path) -> T | Failure:
+            try:
+                return job(path)
+            except SeamlightError as error:
+                if error.stops_batch:
+                    raise
+                return Failure(path, str(error))
+
+        pool = ThreadPoolExecutor(len(self._workers), "analysis")
+        running: deque[Future[T | Failure]] = deque()
+        try:
+            for path in paths:
+                running.append(pool.submit(attempt, path))
+                if len(running) > 2 * len(self._workers):
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    @contextmanager
+    def worker(self) -> Iterator[Worker]:
+        """Lends an idle worker process."""
+        worker = self._idle.get()
+        try:
+            yield worker
+        except CancelledError as error:  # the scorer was closed
+            raise Cancelled from error
+        finally:
+            self._idle.put(worker)
+
+    def close(self) -> None:
+        """Any thread may call this. Analyses under way raise `Cancelled`."""
+        for worker in self._workers:
+            worker.close()
+        self._scorer.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    return {"python": platform.python_version(), "system": platform.platform()} | {n: version(n) for n in _LIBRARIES}
+
+
+def _builds_on(earlier: Analysis, sha256: str, settings: Settings) -> bool:
+    """Whether `earlier` is exactly how a run with these settings would have begun."""
+    plan, done = settings.sampling, earlier.settings.sampling
+    begun = replace(settings, sampling=replace(plan, ranges=plan.ranges[: len(done.ranges)]))
+    return (earlier.sha256, earlier.settings) == (sha256, begun)

@@ -1,0 +1,135 @@
+"""One file's analysis: passes over its frames, with decoding and scoring running side by side."""
+
+import math
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from seamlight.analysis import sampling
+from seamlight.analysis.outcomes import judge_file, judge_tracks
+from seamlight.analysis.results import Analysis, Coverage, Sample, Settings, to_score
+from seamlight.errors import MediaError, ModelError
+from seamlight.faces.records import Region, Survey
+from seamlight.faces.tracks import Linker
+from seamlight.isolation import Worker
+from seamlight.media.held import hold, probe, release
+from seamlight.models.card import Crop
+from seamlight.models.scorer import Scorer
+from seamlight.progress import OnProgress, Progress, ignore
+
+_MOST_IN_FLIGHT = 256
+_LONGEST_WAIT = 0.25  # seconds of scoring that may queue up, so that pausing and cancelling are prompt
+
+
+@dataclass(frozen=True)
+class Watcher:
+    on_progress: OnProgress = ignore
+    on_partial: Callable[[Analysis], None] | None = None  # the results so far, a few times a second
+
+
+class Examination:
+    def __init__(
+        self, path: Path, sha256: str, settings: Settings, crop: Crop, worker: Worker, scorer: Scorer, watcher: Watcher
+    ) -> None:
+        self._path, self._sha256, self._settings, self._crop = path, sha256, settings, crop
+        self._worker, self._scorer, self._watcher = worker, scorer, watcher
+        self._facts, self._times = worker.call(probe, path.absolute())
+        self._samples: dict[int, list[Sample]] = defaultdict(list)
+        self._examined: set[int] = set()
+        self._unreadable: set[int] = set()
+        self._linker = Linker()
+        self._decoded = 0
+        self._next_partial = 0.0
+
+    def run(self, earlier: Analysis | None = None) -> Analysis:
+        """`earlier` is a run with the same settings and fewer ranges. Building on it changes no result."""
+        plan = self._settings.sampling
+        if earlier:
+            self._restore(earlier)
+        else:
+            self._pass("Scoring", set(sampling.first_pass(self._times, plan)), first=True)
+            if not self._examined:
+                raise MediaError("no frame can be decoded: the video is damaged or cut short")
+            frames = sampling.around_suspicion(
+                self._times, sorted(self._examined), self._samples.values(), plan, self._settings.thresholds
+            )
+            self._pass("Looking closer", frames)
+        for first, last in ((0, self._facts.frames),) if plan.every_frame else plan.ranges:
+            self._pass("Scoring every frame", set(range(max(first, 0), min(last + 1, self._facts.frames))))
+        self._worker.call(release)
+        return self._result()
+
+    def _restore(self, earlier: Analysis) -> None:
+        self._samples.update({track.id: list(track.samples) for track in earlier.tracks})
+        self._examined, self._unreadable = set(earlier.coverage.examined), set(earlier.coverage.unreadable)
+        self._linker, self._decoded = Linker(earlier.coverage.cuts), earlier.coverage.decoded
+
+    def _pass(self, stage: str, chosen: set[int], first: bool = False) -> None:
+        frames = sorted(chosen - self._examined - self._unreadable)
+        if not frames:
+            return
+        self._watcher.on_progress(Progress(stage, 0, len(frames)))
+        known = None if first else self._relink(frames)
+        waiting: deque[tuple[float, int, Sample, Future[float] | None]] = deque()
+        with closing(self._worker.stream(_survey, self._path.absolute(), frames, self._crop, known)) as surveys:
+            for done, survey in enumerate(surveys, 1):
+                waiting.extend(self._submit(survey))
+                while waiting and (len(waiting) > _MOST_IN_FLIGHT or time.monotonic() > waiting[0][0]):
+                    self._collect(*waiting.popleft()[1:])
+                self._watcher.on_progress(Progress(stage, done, len(frames)))
+        while waiting:
+            self._collect(*waiting.popleft()[1:])
+        self._unreadable |= set(frames) - self._examined
+
+    def _relink(self, frames: Sequence[int]) -> dict[int, list[Region]]:
+        """Each later pass starts from stored results alone, so it goes the same way after a case is reopened."""
+        self._linker = Linker(self._linker.cuts)
+        for track, samples in self._samples.items():
+            for sample in samples:
+                self._linker.place(track, sample.frame, sample.time, sample.region)
+        reach = 1 / self._settings.sampling.per_second
+        return {frame: self._linker.regions_near(frame, float(self._times[frame]), reach) for frame in frames}
+
+    def _submit(self, survey: Survey) -> Iterator[tuple[float, int, Sample, Future[float] | None]]:
+        self._examined.add(survey.frame)
+        self._decoded += survey.decoded
+        self._linker.cuts += survey.cuts
+        if survey.damaged:
+            self._unreadable.add(survey.frame)
+        moment = round(float(self._times[survey.frame]), 6)
+        tracks = self._linker.link(survey.frame, moment, survey.sightings)
+        for track, face in zip(tracks, survey.sightings, strict=True):
+            sample = Sample(survey.frame, moment, face.box, face.region, None, face.declined)
+            future = None if face.crop is None else self._scorer.submit(face.crop)
+            yield time.monotonic() + _LONGEST_WAIT, track, sample, future
+
+    def _collect(self, track: int, sample: Sample, future: Future[float] | None) -> None:
+        if future and not math.isfinite(future.result()):
+            raise ModelError("the model gave a score that is not a number: its weights are damaged")
+        self._samples[track].append(sample._replace(score=to_score(future.result())) if future else sample)
+        if self._watcher.on_partial and (began := time.monotonic()) >= self._next_partial:
+            self._watcher.on_partial(self._result())
+            self._next_partial = began + max(0.25, 20 * (time.monotonic() - began))
+
+    def _result(self) -> Analysis:
+        span = sampling.spans(self._times, self._facts.duration, sorted(self._examined | self._unreadable))
+        samples = {
+            track: [Sample(*sample[:-2], *span[sample.frame]) for sample in sorted(each)]  # type: ignore[call-arg]
+            for track, each in self._samples.items()
+        }
+        tracks = judge_tracks(samples, self._settings.thresholds)
+        examined, unreadable = tuple(sorted(self._examined)), tuple(sorted(self._unreadable))
+        coverage = Coverage(examined, unreadable, tuple(self._linker.cuts), self._decoded)
+        return Analysis(self._path, self._sha256, self._facts, self._settings, coverage, tracks, judge_file(tracks))
+
+
+def _survey(
+    path: Path, frames: Sequence[int], crop: Crop, known: Mapping[int, Sequence[Region]] | None
+) -> Iterator[Survey]:
+    from seamlight.faces.survey import survey  # MediaPipe is loaded in the worker only
+
+    return survey(hold(path), frames, crop.pixels, crop.margin, known)

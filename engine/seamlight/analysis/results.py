@@ -1,0 +1,189 @@
+"""What an analysis produces."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from seamlight.faces.records import Box, Cut, Decline, Region
+from seamlight.media.facts import MediaFacts
+from seamlight.models.card import Thresholds
+from seamlight.models.scorer import Runtime
+
+
+class Outcome(StrEnum):
+    FLAGGED = "flagged"
+    INCONCLUSIVE = "inconclusive"
+    NO_INDICATION = "no_indication"
+    NOT_ASSESSED = "not_assessed"
+
+
+class Sample(NamedTuple):
+    """One face in one examined frame. It stands for the time from `start` to `end`."""
+
+    frame: int
+    time: float
+    box: Box
+    region: Region
+    score: float | None
+    declined: Decline | None = None
+    start: float = 0.0
+    end: float = 0.0
+
+
+class Stretch(NamedTuple):
+    first_frame: int
+    last_frame: int
+    start: float
+    end: float
+    score: float
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Outcome
+    score: float | None = None
+    reason: Decline | None = None  # why it was not assessed
+
+
+@dataclass(frozen=True)
+class Track:
+    id: int
+    samples: tuple[Sample, ...]
+    verdict: Verdict
+    stretches: tuple[Stretch, ...] = ()
+
+    @property
+    def scored(self) -> list[Sample]:
+        return [sample for sample in self.samples if sample.score is not None]
+
+    @property
+    def key_sample(self) -> Sample:
+        """The sample that shows this face best: the highest scored, or else the largest."""
+        return max(self.samples, key=lambda sample: (sample.score is not None, sample.score or 0, sample.region.side))
+
+    def line(self) -> tuple[list[float], list[float]]:
+        """Times and scores to plot. NaN breaks the line wherever nothing was scored."""
+        times, scores, reached = [], [], self.samples[0].start
+        for sample in self.scored:
+            if sample.start > reached:
+                times.append(reached)
+                scores.append(math.nan)
+            times.append(sample.time)
+            scores.append(sample.score or 0)
+            reached = sample.end
+        return times, scores
+
+
+@dataclass(frozen=True)
+class Sampling:
+    every_frame: bool = False
+    ranges: tuple[tuple[int, int], ...] = ()  # first and last frame of each range to score in full
+    per_second: float = 1.0
+    at_least: int = 16
+    dense_per_second: float = 4.0
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything needed to repeat a run."""
+
+    model_name: str
+    model_sha256: str
+    thresholds: Thresholds
+    sampling: Sampling
+    runtime: Runtime
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """What was and was not looked at."""
+
+    examined: tuple[int, ...] = ()  # the frames searched for faces
+    unreadable: tuple[int, ...] = ()  # the frames chosen that were missing or damaged
+    cuts: tuple[Cut, ...] = ()
+    decoded: int = 0  # a frame counts each time that it is decoded
+
+
+@dataclass(frozen=True)
+class Analysis:
+    path: Path
+    sha256: str
+    facts: MediaFacts
+    settings: Settings
+    coverage: Coverage
+    tracks: tuple[Track, ...]
+    verdict: Verdict
+
+    @property
+    def counts(self) -> dict[str, int]:
+        faces = sum(len(track.samples) for track in self.tracks)
+        scored = sum(len(track.scored) for track in self.tracks)
+        return {
+            "frames_decoded": self.coverage.decoded,
+            "frames_sampled": len(self.coverage.examined),
+            "frames_unreadable": len(self.coverage.unreadable) + self.facts.missing_frames,
+            "faces_scored": scored,
+            "faces_rejected": faces - scored,
+        }
+
+    def same_face(self, track: Track) -> Track | None:
+        """This run's track of the face that `track`, from another run on the file, follows."""
+        places = {sample.frame: sample.region for sample in track.samples}
+
+        def shared(ours: Track) -> int:
+            if ours.samples[0].frame > track.samples[-1].frame or ours.samples[-1].frame < track.samples[0].frame:
+                return 0
+            return sum(s.frame in places and s.region.distance(places[s.frame]) < 0.3 for s in ours.samples)
+
+        best = max(self.tracks, key=shared, default=None)
+        return best if best and shared(best) else None
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "path": str(self.path),
+            "sha256": self.sha256,
+            "frames": self.facts.frames,
+            "width": self.facts.width,
+            "height": self.facts.height,
+            "duration": round(self.facts.duration, 6),
+            **verdict_json(self.verdict),
+            "model": self.settings.model_sha256,
+            "counts": self.counts,
+            "tracks": [track_json(track) for track in self.tracks],
+        }
+
+
+@dataclass(frozen=True)
+class Failure:
+    path: Path
+    message: str
+
+    def as_json(self) -> dict[str, Any]:
+        return {"path": str(self.path), "error": self.message}
+
+
+def verdict_json(verdict: Verdict) -> dict[str, Any]:
+    return {"outcome": verdict.outcome, "score": verdict.score, "reason": verdict.reason}
+
+
+def track_json(track: Track) -> dict[str, Any]:
+    return {
+        "id": track.id,
+        **verdict_json(track.verdict),
+        "stretches": [stretch._asdict() for stretch in track.stretches],
+        "samples": [
+            {"frame": each.frame, "time": each.time, "box": each.box, "score": each.score, "reason": each.declined}
+            for each in track.samples
+        ],
+    }
+
+
+def to_score(log_odds: float) -> float:
+    return round(min(max(0.5 + 0.5 * math.tanh(log_odds / 2), 1e-6), 1 - 1e-6), 6)
+
+
+def to_log_odds(score: float) -> float:
+    return math.log(score / (1 - score))

@@ -1,0 +1,56 @@
+"""Which frames to score."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from seamlight.analysis.results import Sample, Sampling, to_log_odds, to_score
+from seamlight.models.card import Thresholds
+from seamlight.pictures import Floats
+
+_NEIGHBOURHOOD_SECONDS = 3.0
+
+
+def first_pass(times: Floats, sampling: Sampling) -> list[int]:
+    """Evenly spaced in time, from the first frame to the last."""
+    count = max(sampling.at_least, math.ceil(times[-1] * sampling.per_second) + 2)
+    # Damaged timestamps can claim years, so the grid never has many more points than there are frames.
+    frames = _nearest(times, np.linspace(0, times[-1], min(count, 64 * len(times))))
+    if len(frames) < sampling.at_least:  # a variable rate can crowd most frames into a moment
+        frames |= set(np.linspace(0, len(times) - 1, sampling.at_least).round().astype(int).tolist())
+    return sorted(frames)
+
+
+def around_suspicion(
+    times: Floats, examined: Sequence[int], tracks: Iterable[Sequence[Sample]], sampling: Sampling, limits: Thresholds
+) -> set[int]:
+    """More frames on both sides of high scores, except deep inside a stretch, where they would tell nothing new."""
+    suspicious = to_score(to_log_odds(limits.upper) - limits.spread / 4)
+    position = {frame: index for index, frame in enumerate(examined)}
+    gaps: set[int] = set()
+    for samples in tracks:
+        calm = np.array([sample.time for sample in samples if (sample.score or 0) < suspicious] + [math.inf])
+        brief = samples[-1].time - samples[0].time < _NEIGHBOURHOOD_SECONDS < times[-1]
+        for sample in samples:
+            next_calm = calm[np.searchsorted(calm, sample.time - _NEIGHBOURHOOD_SECONDS)]
+            if (sample.score or 0) >= suspicious and (brief or next_calm <= sample.time + _NEIGHBOURHOOD_SECONDS):
+                gaps |= {position[sample.frame] - 1, position[sample.frame]}
+    frames: set[int] = set()
+    for gap in gaps - {-1, len(examined) - 1}:
+        first, last = examined[gap], examined[gap + 1]
+        parts = min(math.ceil((times[last] - times[first]) * sampling.dense_per_second), last - first)
+        frames |= _nearest(times, np.linspace(times[first], times[last], parts + 1))
+    return frames
+
+
+def spans(times: Floats, duration: float, frames: Sequence[int]) -> dict[int, tuple[float, float]]:
+    """The time that each of `frames` stands for: its own, and half of that of the frames skipped on either side."""
+    index = np.array(frames, int)
+    starts, ends = times[index], np.append(times[1:], duration)[index]
+    edges = np.concatenate([starts[:1], (ends[:-1] + starts[1:]) / 2, ends[-1:]]).round(6).tolist()
+    return {frame: (edges[position], edges[position + 1]) for position, frame in enumerate(frames)}
+
+
+def _nearest(times: Floats, moments: Floats) -> set[int]:
+    return set(np.searchsorted((times[:-1] + times[1:]) / 2, moments).tolist())

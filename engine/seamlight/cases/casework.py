@@ -1,0 +1,55 @@
+"""Analysing files into a case. The command line and the window both come through here."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from seamlight.analysis.analyzer import DEFAULT_SAMPLING, NO_WATCHER, Analyzer
+from seamlight.analysis.examination import Watcher
+from seamlight.analysis.results import Failure, Sampling
+from seamlight.cases.case import Case
+from seamlight.cases.records import Description, Exhibit, Run
+from seamlight.errors import SeamlightError
+from seamlight.media.credentials import read_credentials
+from seamlight.media.held import probe, release
+
+
+def analyze_into(
+    case: Case, analyzer: Analyzer, path: Path, sampling: Sampling = DEFAULT_SAMPLING, watcher: Watcher = NO_WATCHER
+) -> Run:
+    """A run that the case already holds is read back, not repeated. That is how a killed batch resumes."""
+    try:
+        exhibit = case.evidence.take_in(path, watcher.on_progress)
+        for done in reversed(case.runs.of(exhibit)):
+            if (done.settings.model_sha256, done.settings.sampling) == (analyzer.model.sha256, sampling):
+                return case.runs.load(replace(exhibit, path=path), done)
+        if not case.evidence.description(exhibit):
+            with analyzer.worker() as worker:
+                case.evidence.describe(exhibit, worker.call(_describe, exhibit.path))
+        analysis = analyzer.analyze(path, sampling, watcher, expected_sha256=exhibit.sha256)
+        return case.runs.add(exhibit, analysis, analyzer.model)
+    except SeamlightError as error:
+        if not error.stops_batch:
+            case.add_failure(Failure(path, str(error)))
+        raise
+
+
+def score_range(
+    case: Case, analyzer: Analyzer, exhibit: Exhibit, run: Run, first: int, last: int, watcher: Watcher = NO_WATCHER
+) -> Run:
+    """A new run: everything in `run`, and every frame from `first` to `last`."""
+    plan = run.summary.settings.sampling
+    plan = replace(plan, ranges=(*plan.ranges, (first, last)))
+    analysis = analyzer.analyze(exhibit.path, plan, watcher, run.analysis, exhibit.sha256)
+    # Another model or library version starts afresh, and its tracks may then be other faces.
+    now = {track.id: {sample[:4] for sample in track.samples} for track in analysis.tracks}
+    same_tracks = all(track.samples[0][:4] in now.get(track.id, ()) for track in run.analysis.tracks)
+    return case.runs.add(exhibit, analysis, analyzer.model, run.summary.id if same_tracks else None)
+
+
+def _describe(path: Path) -> Description:
+    from seamlight.explain.views import thumbnails
+
+    facts, _ = probe(path)
+    thumbnail = next((jpeg for _, jpeg in thumbnails(path, [(0, None)])), None)
+    release()
+    return Description(facts, read_credentials(path, facts.container), thumbnail)

@@ -1,0 +1,48 @@
+"""Saving a frame or a face as a PNG that says where it came from."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+from PIL import Image, PngImagePlugin
+
+from seamlight.cases import audit
+from seamlight.cases.case import Case
+from seamlight.cases.evidence import check_unchanged
+from seamlight.cases.records import Exhibit
+from seamlight.errors import SeamlightError
+from seamlight.explain.settings import WaveletSettings
+from seamlight.explain.views import face_view
+from seamlight.faces.records import Region
+from seamlight.isolation import Worker
+from seamlight.media.held import picture_at, probe
+from seamlight.storage import sha256_of, staged
+
+
+def export_picture(
+    case: Case, exhibit: Exhibit, frame: int, face: Region | None, destination: Path, worker: Worker
+) -> None:
+    """The decoded pixels, with nothing drawn on them. The provenance goes in the PNG's text and in the audit log."""
+    if destination.exists():
+        raise SeamlightError(f"{destination} already exists, and nothing is overwritten: choose another name")
+    check_unchanged(exhibit)
+    _, times = worker.call(probe, exhibit.path)
+    if face:
+        view = worker.call(face_view, exhibit.path, frame, face, WaveletSettings())
+        picture, left, top = view.untouched, view.left, view.top
+    else:
+        picture, left, top = worker.call(picture_at, exhibit.path, frame), 0, 0
+    provenance = {
+        "Source": exhibit.path.name.encode(errors="replace").decode(),
+        "Source SHA-256": exhibit.sha256,
+        "Frame": str(frame),
+        "Time": f"{times[frame]:.6f}",
+        "Box": f"{left}, {top}, {picture.shape[1]}, {picture.shape[0]}",
+        "Software": f"Seamlight {version('seamlight')}",
+        "Creation Time": audit.now(),
+    }
+    text = PngImagePlugin.PngInfo()
+    for key, value in provenance.items():
+        text.add_text(key, value)
+    with staged(destination) as draft:
+        Image.fromarray(picture).save(draft, "PNG", pnginfo=text)
+        case.log("exported a picture", provenance | {"path": str(destination), "sha256": sha256_of(draft)})

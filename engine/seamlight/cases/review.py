@@ -1,0 +1,101 @@
+"""A run as the examiner has corrected it. The run itself never changes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from seamlight.analysis.outcomes import judge_file, judge_tracks
+from seamlight.analysis.results import Analysis, Outcome, Sample, Track, Verdict
+from seamlight.cases.records import Change, Correction
+from seamlight.errors import SeamlightError
+from seamlight.faces.records import Decline
+
+_FIRST_SPLIT_ID = 1_000_000  # clear of any id that extending the run could add
+
+
+@dataclass(frozen=True)
+class Face:
+    track: Track
+    name: str
+    excluded_because: str | None = None
+
+
+@dataclass(frozen=True)
+class Review:
+    analysis: Analysis
+    faces: tuple[Face, ...]
+    verdict: Verdict
+    standing: tuple[Correction, ...]  # those not undone
+    history: tuple[tuple[Correction, str], ...]  # every correction, in words
+
+
+def review(analysis: Analysis, corrections: Sequence[Correction] = ()) -> Review:
+    """Raises if a correction makes no sense, which is how a new one is checked."""
+    undone = {each.target for each in corrections if each.kind is Change.UNDO}
+    standing = tuple(each for each in corrections if each.kind is not Change.UNDO and each.id not in undone)
+    edit = _Edit(analysis.tracks)
+    history = tuple(
+        (each, edit.apply(each) if each in standing else f"Undone: {each.kind} {each.text}".strip())
+        for each in corrections
+        if each.kind is not Change.UNDO
+    )
+    tracks = analysis.tracks
+    if any(each.kind in (Change.MERGE, Change.SPLIT) for each in standing):
+        tracks = judge_tracks(edit.samples, analysis.settings.thresholds)
+    # An excluded face still counts towards the others' discount: excluding it must not raise their scores.
+    excluded = Verdict(Outcome.NOT_ASSESSED, reason=Decline.EXCLUDED)
+    tracks = tuple(Track(t.id, t.samples, excluded) if t.id in edit.excluded else t for t in tracks)
+    faces = tuple(Face(track, edit.names[track.id], edit.excluded.get(track.id)) for track in tracks)
+    return Review(analysis, faces, judge_file(tracks), standing, history)
+
+
+class _Edit:
+    def __init__(self, tracks: Sequence[Track]) -> None:
+        self.samples: dict[int, Sequence[Sample]] = {track.id: track.samples for track in tracks}
+        self.names = {track.id: f"Face {track.id}" for track in tracks}
+        self.excluded: dict[int, str] = {}
+
+    def apply(self, correction: Correction) -> str:
+        track, text = correction.track, correction.text.strip()
+        if track not in self.samples:
+            raise SeamlightError("this run has no such face")
+        name = self.names[track]
+        if correction.kind is Change.MERGE:
+            return self._merge(track, correction.target or 0)
+        if correction.kind is Change.SPLIT:
+            return self._split(track, correction.target or 0, _FIRST_SPLIT_ID + correction.id)
+        if not text:
+            raise SeamlightError(
+                "give a name" if correction.kind is Change.RENAME else "give the reason for excluding it"
+            )
+        if correction.kind is Change.RENAME:
+            self.names[track] = text
+            return f"Renamed {name} to {text}"
+        self.excluded[track] = text
+        return f"Excluded {name}: {text}"
+
+    def _merge(self, track: int, into: int) -> str:
+        if into == track or into not in self.samples or {track, into} & self.excluded.keys():
+            raise SeamlightError("choose two different faces, neither of them excluded")
+        joined = sorted([*self.samples[into], *self.samples.pop(track)], key=lambda sample: sample.frame)
+        self.samples[into] = joined
+        return f"Merged {self.names[track]} into {self.names[into]}"
+
+    def _split(self, track: int, frame: int, new: int) -> str:
+        before = [sample for sample in self.samples[track] if sample.frame < frame]
+        after = self.samples[track][len(before) :]
+        if not before or not after or track in self.excluded:
+            raise SeamlightError("to split a face, go to a frame with some of its samples on either side")
+        self.samples[track], self.samples[new] = before, after
+        self.names[new] = f"{self.names[track]} from frame {frame}"
+        return f"Split {self.names[track]} at frame {frame}"
+
+
+def check_new(current: Review, correction: Correction) -> None:
+    """Rules for a new correction only: a run extended later may break them, and must still open."""
+    frames = {face.track.id: {sample.frame for sample in face.track.samples} for face in current.faces}
+    if correction.kind is Change.MERGE and frames.get(correction.track, set()) & frames.get(
+        correction.target or 0, set()
+    ):
+        raise SeamlightError("these faces appear in the same frame, so they cannot be one track")
+    if correction.kind is Change.UNDO and correction.target not in [each.id for each in current.standing[-1:]]:
+        raise SeamlightError("only the latest correction can be undone")

@@ -1,0 +1,122 @@
+"""The pictures that the window and the report show of one face. These run in a worker process."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from seamlight.explain import colours
+from seamlight.explain.settings import WaveletSettings
+from seamlight.explain.wavelets import wavelet_maps
+from seamlight.faces.geometry import crop_face, crop_transform
+from seamlight.faces.records import Region
+from seamlight.media.held import hold, picture_at
+from seamlight.models.file import Model
+from seamlight.pictures import Picture
+
+if TYPE_CHECKING:
+    from seamlight.explain.gradcam import Explainer
+
+_CONTEXT = 1.3
+_THUMBNAIL_PIXELS = 112
+
+
+@dataclass(frozen=True)
+class FaceView:
+    """The face's own pixels, neither scaled nor turned, and their wavelet maps."""
+
+    left: int
+    top: int
+    region: Region
+    untouched: Picture
+    wavelets: dict[str, Picture]
+
+
+@dataclass(frozen=True)
+class HeatView:
+    """Both cover the same pixels as the untouched crop."""
+
+    over_face: Picture
+    layer: Picture  # RGBA
+
+
+def face_view(path: Path, frame: int, region: Region, settings: WaveletSettings) -> FaceView:
+    picture, reach = picture_at(path, frame), region.side * _CONTEXT / 2
+    height, width = picture.shape[:2]
+    left, top = int(np.clip(region.x - reach, 0, width - 1)), int(np.clip(region.y - reach, 0, height - 1))
+    untouched = picture[top : max(top + 1, int(region.y + reach)), left : max(left + 1, int(region.x + reach))].copy()
+    maps = {band: colours.paint(values, colours.DETAIL) for band, values in wavelet_maps(untouched, settings).items()}
+    return FaceView(left, top, region, untouched, maps)
+
+
+def scored_crop(path: Path, frame: int, region: Region, model: Model) -> Picture:
+    return crop_face(picture_at(path, frame), region, model.card.crop.pixels, model.card.crop.margin)
+
+
+def usable_face_near(path: Path, frame: int, guess: Region) -> Region | None:
+    """For a frame that was not sampled: where the face really is, if it would pass the quality gates."""
+    from seamlight.faces.finder import Search
+    from seamlight.faces.quality import reason_to_decline
+    from seamlight.faces.survey import shared_finder
+
+    picture = picture_at(path, frame)
+    faces = shared_finder().find(picture, [guess], Search.NONE)
+    return next((f.region for f in faces if f.region.distance(guess) < 0.5 and not reason_to_decline(picture, f)), None)
+
+
+def heat_view(view: FaceView, crop: Picture, model: Model) -> HeatView:
+    pixels = crop.shape[0]
+    heat = cv2.resize(_explainer(model).grad_cam(crop), (pixels, pixels), interpolation=cv2.INTER_CUBIC)
+    region = view.region._replace(x=view.region.x - view.left, y=view.region.y - view.top)
+    to_crop, flags = crop_transform(region, pixels, model.card.crop.margin), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    layer = colours.heat_layer(cv2.warpAffine(heat, to_crop, view.untouched.shape[1::-1], flags=flags).clip(0, 1))
+    return HeatView(colours.over_grey(view.untouched, layer), layer)
+
+
+def prepare_heat(model: Model) -> None:
+    """Loading torch and the network takes seconds, which are better spent before the first request."""
+    _explainer(model)
+
+
+def screen_frame(
+    path: Path, frame: int, most_pixels: int | None, wavelets: WaveletSettings | None
+) -> tuple[Picture, Picture | None]:
+    """A frame and, if asked for, its wavelet map. During playback they are shrunk to what the screen can show."""
+    picture = picture_at(path, frame)
+    detail = colours.paint(wavelet_maps(picture, wavelets)[wavelets.band], colours.DETAIL) if wavelets else None
+    shrink = (most_pixels or np.inf) / max(picture.shape)
+    if shrink > 0.8:
+        return picture, detail
+    return _shrunk(picture, shrink), None if detail is None else _shrunk(detail, shrink)
+
+
+def thumbnails(path: Path, faces: Sequence[tuple[int, Region | None]]) -> Iterator[tuple[int, bytes]]:
+    """A JPEG for each readable (frame, face), with its position in `faces`. No face means the whole frame."""
+    for frame in hold(path).scan(sorted({index for index, _ in faces})):
+        picture = frame.picture()
+        for position, (index, region) in enumerate(faces):
+            if index == frame.index:
+                if region:
+                    small = crop_face(picture, region._replace(angle=0), _THUMBNAIL_PIXELS, _CONTEXT)
+                else:
+                    small = _shrunk(picture, _THUMBNAIL_PIXELS / max(picture.shape), cv2.INTER_AREA)
+                yield position, cv2.imencode(".jpg", small[..., ::-1])[1].tobytes()
+
+
+def _shrunk(picture: Picture, factor: float, kernel: int = cv2.INTER_LINEAR) -> Picture:
+    return cv2.resize(picture, [max(1, round(side * factor)) for side in picture.shape[1::-1]], interpolation=kernel)
+
+
+_explainers: dict[str, "Explainer"] = {}
+
+
+def _explainer(model: Model) -> "Explainer":
+    from seamlight.explain.gradcam import Explainer
+
+    if model.sha256 not in _explainers:
+        _explainers.clear()
+        _explainers[model.sha256] = Explainer(model)
+    return _explainers[model.sha256]

@@ -1,0 +1,1 @@
+"""Finding, following, cropping and vetting faces."""

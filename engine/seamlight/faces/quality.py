@@ -1,0 +1,42 @@
+"""Whether a face is fit to be scored. A score on a face that the detector cannot read would be noise."""
+
+import math
+
+import cv2
+import numpy as np
+
+from seamlight.faces.finder import Face
+from seamlight.faces.geometry import CHEEKS, crop_face
+from seamlight.faces.records import Decline
+from seamlight.pictures import Picture
+
+SMALLEST_FACE = 34  # pixels from forehead to chin
+_MOST_TURN = 65  # degrees
+_LEAST_INSIDE = 0.7
+_DARKEST_HIGHLIGHT = 18
+_LEAST_CONTRAST = 6
+_LEAST_DETAIL = 0.035
+_PROBE_PIXELS = 64
+
+
+def reason_to_decline(picture: Picture, face: Face) -> Decline | None:
+    if face.region.side < SMALLEST_FACE:
+        return Decline.SMALL
+    if face.landmarks is None:
+        return Decline.TURNED
+    across = face.landmarks[CHEEKS[1]] - face.landmarks[CHEEKS[0]]
+    if math.degrees(math.atan2(abs(across[2]), math.hypot(across[0], across[1]))) > _MOST_TURN:
+        return Decline.TURNED
+    points = face.landmarks[:, :2]
+    if ((points >= 0) & (points < picture.shape[1::-1])).all(axis=1).mean() < _LEAST_INSIDE:
+        return Decline.CUT_OFF
+    grey = cv2.cvtColor(crop_face(picture, face.region, _PROBE_PIXELS, 0.7), cv2.COLOR_RGB2GRAY).astype(np.float32)
+    shadow, highlight = np.percentile(grey, (5, 95))
+    if highlight < _DARKEST_HIGHLIGHT or highlight - shadow < _LEAST_CONTRAST:
+        return Decline.DARK
+    return Decline.BLURRED if detail(grey) < _LEAST_DETAIL else None
+
+
+def detail(grey: Picture) -> float:
+    """Fine structure as a share of all contrast, so that exposure does not matter."""
+    return float((grey - cv2.GaussianBlur(grey, (0, 0), 1.2)).std() / grey.std())

@@ -1,0 +1,72 @@
+"""What the face layer hands on. It imports nothing heavy, so any process can read these."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from seamlight.pictures import Floats, Picture
+
+
+class Box(NamedTuple):
+    """An upright rectangle in the pixels of the picture that a player shows."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+class Region(NamedTuple):
+    """A square from forehead to chin: its centre, its side, and the eye line's clockwise tilt in degrees."""
+
+    x: float
+    y: float
+    side: float
+    angle: float = 0.0
+
+    def distance(self, other: "Region") -> float:
+        """How far apart the centres are, in face heights."""
+        return math.hypot(self.x - other.x, self.y - other.y) / max(self.side, other.side)
+
+
+class Decline(StrEnum):
+    """Why something was not assessed."""
+
+    NO_FACE = "no_face"
+    SMALL = "too_small"
+    BLURRED = "too_blurred"
+    DARK = "too_dark"
+    TURNED = "turned_or_covered"
+    CUT_OFF = "cut_off"
+    DAMAGED = "damaged_frame"
+    EXCLUDED = "excluded"
+
+
+class Cut(NamedTuple):
+    """A change of shot, somewhere after frame `before` and no later than frame `after`."""
+
+    before: int
+    after: int
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """One face in one frame."""
+
+    box: Box
+    region: Region
+    declined: Decline | None
+    crop: Picture | None  # None where declined
+    look: Floats  # the colours of face, hair and collar, for telling people apart
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    """Every face in one frame, and what was passed on the way to it."""
+
+    frame: int
+    sightings: tuple[Sighting, ...]
+    cuts: tuple[Cut, ...]
+    decoded: int
+    damaged: bool

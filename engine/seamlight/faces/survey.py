@@ -1,0 +1,81 @@
+"""Decodes chosen frames and describes every face in them. This runs in the worker process."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+
+import cv2
+import numpy as np
+
+from seamlight.errors import MediaError
+from seamlight.faces.cuts import CutFinder
+from seamlight.faces.finder import Face, FaceFinder, Search
+from seamlight.faces.geometry import box_of, crop_face
+from seamlight.faces.quality import reason_to_decline
+from seamlight.faces.records import Cut, Decline, Region, Sighting, Survey
+from seamlight.media.source import Source
+from seamlight.pictures import Floats, Picture
+
+MOST_FACES = 500
+# Small faces are followed in every sampled frame, but searched for only this often, and after a cut.
+_TILE_SECONDS = 1.5
+_FOLLOW_SECONDS = 1.1
+
+
+@cache
+def shared_finder() -> FaceFinder:
+    cv2.setNumThreads(1)  # its pool only fights the scorer for cores
+    return FaceFinder()
+
+
+def survey(
+    source: Source, frames: Sequence[int], pixels: int, margin: float, known: Mapping[int, Sequence[Region]] | None
+) -> Iterator[Survey]:
+    """`known` is None on the first pass, which also watches for cuts. Later it holds the faces near each frame."""
+    wanted, cut_finder = set(frames), CutFinder()
+    tile_every = min(_TILE_SECONDS, source.facts.duration / 3)
+    tiled_at = seen_at = -math.inf
+    followed: list[Region] = []
+    cuts: list[Cut] = []
+    decoded = 0
+    for frame in source.scan(frames, watch=known is None):
+        decoded += 1
+        if known is None and len(frames) > 1 and (cut := cut_finder.see(frame.index, frame.glimpse())):
+            cuts.append(cut)
+        if frame.index not in wanted:
+            continue
+        time, picture = float(source.times[frame.index]), frame.picture()
+        if cuts or time - seen_at > _FOLLOW_SECONDS:
+            followed = []
+        for region in known[frame.index] if known else ():
+            if all(region.distance(other) > 0.5 for other in followed):
+                followed.append(region)
+        tiles = bool(cuts) or time - tiled_at >= tile_every
+        faces = shared_finder().find(picture, followed, Search.TILES if tiles else Search.WHOLE_PICTURE)
+        if len(faces) > MOST_FACES:
+            raise MediaError(f"frame {frame.index} holds more than the limit of {MOST_FACES} faces")
+        sightings = tuple(_describe(picture, face, frame.damaged, pixels, margin) for face in faces)
+        yield Survey(frame.index, sightings, tuple(cuts), decoded, frame.damaged)
+        followed, cuts, decoded = [face.region for face in faces], [], 0
+        seen_at, tiled_at = time, time if tiles else tiled_at
+
+
+def _describe(picture: Picture, face: Face, damaged: bool, pixels: int, margin: float) -> Sighting:
+    # Rounded here, so that the stored numbers give back exactly the crop that was scored.
+    region = Region(*(round(float(value), 2) for value in face.region))
+    corners = np.array([region[:2]]) + np.array([[-0.5], [0.5]]) * region.side
+    box = box_of(corners if face.landmarks is None else face.landmarks, picture.shape[1], picture.shape[0])
+    declined = Decline.DAMAGED if damaged else reason_to_decline(picture, face)
+    crop = None if declined else crop_face(picture, region, pixels, margin)
+    return Sighting(box, region, declined, crop, _look(picture, region))
+
+
+def _look(picture: Picture, region: Region) -> Floats:
+    """Square roots of colour histograms of hair, face and collar: a unit vector that a turn barely moves."""
+    head = cv2.cvtColor(crop_face(picture, region, 48, 1.5)[:, 10:-10], cv2.COLOR_RGB2YCrCb)
+    bands = [
+        cv2.calcHist([band], [0, 1, 2], None, [8, 16, 16], [0, 256, 64, 192, 64, 192]).reshape(8, 16, 16)
+        for band in (head[:12], head[12:38], head[38:])
+    ]
+    counts = np.array([cv2.GaussianBlur(np.moveaxis(band, 0, -1), (3, 3), 0.6) for band in bands]).ravel()
+    return np.asarray(np.sqrt(counts / max(counts.sum(), 1)), np.float16)

@@ -1,0 +1,144 @@
+"""Forgeries made from genuine faces, each imitating how one family of tools fails.
+
+Self-blending follows Shiohara and Yamasaki, "Detecting Deepfakes with Self-Blended Images".
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from seamlight.lab import warps
+from seamlight.lab.degradations import resample, sharpen
+from seamlight.lab.innocent import speaking
+from seamlight.lab.portraits import Portrait
+from seamlight.pictures import Floats, Picture
+
+
+class Forgery(NamedTuple):
+    genuine: Picture  # the fair comparison: whatever was done to the whole picture, without the forgery
+    picture: Picture
+    mask: Floats  # 0..1: how much of each pixel was replaced
+
+
+def self_blend(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forgery:
+    """Two versions of one picture, one inside the face and one around it. Either may be the softer."""
+    region = face.region
+    altered = _recolour(rng, face.picture.astype(np.float32), rng.uniform(0.7, 1.6))
+    altered = sharpen(altered, rng.uniform(0.5, 2)) if rng.random() < 0.4 else _soften(rng, altered, region.side)
+    layer = altered
+    if rng.random() < 0.5:
+        layer, face = face.picture.astype(np.float32), Portrait(_bytes(altered), face.landmarks)
+    move = cv2.getRotationMatrix2D((region.x, region.y), rng.normal(0, 1), rng.uniform(0.94, 1.06))
+    move[:, 2] += rng.uniform(-1, 1, 2) * region.side * (0.04, 0.025)
+    layer = cv2.warpAffine(layer, move, layer.shape[1::-1], flags=cv2.INTER_LANCZOS4, borderMode=cv2.BORDER_REFLECT)
+    mask = _mask(rng, face, warps.WHOLE_FACE, warps.BELOW_BROWS, warps.BELOW_BROWS, warps.INNER_FACE)
+    return _paste(face, layer, mask * np.float32(rng.choice([0.75, 1, 1])))
+
+
+def swap(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forgery:
+    """Another person's face, warped to the pose and matched in colour, as graphics-based tools do."""
+    mask = _mask(rng, face, warps.BELOW_BROWS, warps.BELOW_BROWS, warps.INNER_FACE, warps.WHOLE_FACE)
+    layer = warps.fit_onto(donors[0], face, rng.uniform(0, 0.9)).astype(np.float32)
+    layer = _match_colour(rng, layer, face, mask, relit=0.3)
+    if rng.random() < 0.5:
+        mask *= 1 - cv2.GaussianBlur(warps.hull_mask(face, warps.INNER_LIPS), (0, 0), 0.8)
+    return _paste(_perhaps_softer(rng, face, 0.3), sharpen(layer, rng.uniform(0, 1)), mask)
+
+
+def regenerate(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forgery:
+    """An average of faces at low resolution: the smooth, generic look of an autoencoder's output."""
+    mask = _mask(rng, face, warps.BELOW_BROWS, warps.INNER_FACE)
+    shape = rng.uniform(0, 0.5)
+    layers = [_match_colour(rng, warps.fit_onto(d, face, shape).astype(np.float32), face, mask) for d in donors]
+    own = np.float32(rng.uniform(0.1, 0.7))
+    layer = own * face.picture + (1 - own) * np.mean(layers, axis=0)
+    layer = _soften(rng, _smooth_skin(rng, layer), face.region.side)
+    if rng.random() < 0.4:
+        layer = sharpen(layer, rng.uniform(0.5, 1.5), face.region.side / 80)
+    forgery = _paste(face, _recolour(rng, layer, rng.uniform(0, 1)), mask)
+    return forgery._replace(genuine=_perhaps_softer(rng, face, 0.35).picture)
+
+
+def reenact(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forgery:
+    """The same person redrawn with another expression, flatter shading and a borrowed mouth."""
+    side = face.region.side
+    redrawn = speaking(rng, face)
+    layer = redrawn.picture.astype(np.float32)
+    if rng.random() < 0.8:
+        lips = warps.hull_mask(redrawn, warps.INNER_LIPS if rng.random() < 0.6 else warps.OUTER_LIPS, 1.1)
+        borrowed = warps.fit_onto(donors[0], redrawn).astype(np.float32)
+        borrowed = _match_colour(rng, borrowed, face, warps.hull_mask(face, warps.MOUTH))
+        layer += cv2.GaussianBlur(lips, (0, 0), side / 120)[..., None] * (borrowed - layer)
+    layer = _smooth_skin(rng, layer) * (1 + warps.smooth_noise(rng, layer.shape, 8) * np.float32(rng.uniform(0, 0.04)))
+    layer = _recolour(rng, sharpen(layer, rng.uniform(0, 0.5)), rng.uniform(0, 0.8))
+    return _paste(_perhaps_softer(rng, redrawn, 0.1), layer, _mask(rng, face, warps.WHOLE_FACE, warps.BELOW_BROWS))
+
+
+def lip_sync(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forgery:
+    """Only the mouth or the lower face redrawn."""
+    side = face.region.side
+    mask = _mask(rng, face, warps.MOUTH, warps.LOWER_FACE)
+    layer = warps.wobble(rng, face.picture, side * rng.uniform(0.002, 0.008), 16).astype(np.float32)
+    borrowed = _match_colour(rng, warps.fit_onto(donors[0], face, 0.5).astype(np.float32), face, mask)
+    layer += np.float32(rng.uniform(0.2, 1)) * (borrowed - layer)
+    if rng.random() < 0.6:
+        layer = _soften(rng, _smooth_skin(rng, layer), side)
+    return _paste(face, _recolour(rng, layer, rng.uniform(0.2, 1)), mask)
+
+
+BLENDS: dict[str, Callable[[Generator, Portrait, Sequence[Portrait]], Forgery]] = {
+    blend.__name__: blend for blend in (self_blend, swap, regenerate, reenact, lip_sync)
+}
+
+
+def _mask(rng: Generator, face: Portrait, *outlines: list[int]) -> Floats:
+    return warps.soft_mask(rng, face, outlines[rng.integers(len(outlines))])
+
+
+def _paste(face: Portrait, layer: Floats, mask: Floats) -> Forgery:
+    return Forgery(face.picture, _bytes(face.picture + mask[..., None] * (layer - face.picture)), mask)
+
+
+def _bytes(layer: Floats) -> Picture:
+    return np.clip(layer + 0.5, 0, 255).astype(np.uint8)
+
+
+def _perhaps_softer(rng: Generator, face: Portrait, chance: float) -> Portrait:
+    """Without soft genuine faces, the detector learns that soft means forged and sharp means genuine."""
+    return Portrait(_soften(rng, face.picture, face.region.side), face.landmarks) if rng.random() < chance else face
+
+
+def _recolour(rng: Generator, layer: Floats, strength: float) -> Floats:
+    grey = layer.mean(axis=2, keepdims=True)
+    saturation, contrast, brightness = (1 + strength * rng.uniform(-1, 1, 3) * (0.2, 0.12, 0.08)).astype(np.float32)
+    level = grey.mean()
+    tint = (1 + strength * rng.uniform(-0.05, 0.05, 3)).astype(np.float32)
+    return np.asarray(((grey + (layer - grey) * saturation - level) * contrast + level) * brightness * tint)
+
+
+def _soften(rng: Generator, layer: Floats, side: float) -> Floats:
+    """As if drawn by a generator whose output is 45 to 130 pixels across the face."""
+    return resample(rng, layer, min(0.75, rng.uniform(45, 130) / side))
+
+
+def _smooth_skin(rng: Generator, layer: Floats) -> Floats:
+    return np.asarray(cv2.bilateralFilter(layer.astype(np.float32), 5, rng.uniform(5, 40), 2))
+
+
+def _match_colour(rng: Generator, layer: Floats, face: Portrait, mask: Floats, relit: float = 0.6) -> Floats:
+    """Either the overall tone or, as seamless cloning does, the local lighting too."""
+    target = face.picture.astype(np.float32)
+    inside = (mask > 0.5).astype(np.uint8)
+    (own_mean, own_spread), (mean, spread) = (
+        (value.ravel().astype(np.float32) for value in cv2.meanStdDev(each, mask=inside)) for each in (layer, target)
+    )
+    layer = (layer - own_mean) * np.clip(spread / (own_spread + 1), 0.4, 1.4) + mean
+    if rng.random() < relit:
+        reach = face.region.side * rng.uniform(0.04, 0.15)
+        window = (int(reach * 2) * 2 + 1,) * 2
+        weight = mask[..., None] + np.float32(1e-3)
+        layer += cv2.stackBlur((target - layer) * weight, window) / cv2.stackBlur(weight, window)[..., None]
+    return np.asarray(layer)

@@ -1,0 +1,1 @@
+"""Files in, upright frames out, by exact index."""

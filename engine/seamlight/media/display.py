@@ -1,0 +1,72 @@
+"""From a decoded frame to the picture that a player shows."""
+
+import math
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc, Interpolation, VideoReformatter
+
+from seamlight.media.facts import refuse_if_huge
+from seamlight.media.source import GLIMPSE_PIXELS
+from seamlight.pictures import Picture
+
+_TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
+_HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+
+
+class Display:
+    """Geometry is fixed by the first frame, so that boxes mean the same throughout the file."""
+
+    def __init__(self, first: av.VideoFrame, pixel_aspect: float) -> None:
+        self.rotation, self.mirrored = _orientation(first)
+        self.hdr = first.color_trc in _HDR
+        self._pixel_aspect = pixel_aspect
+        self._size = (max(1, round(first.width * pixel_aspect)), first.height)
+        refuse_if_huge(*self._size)
+        self.width, self.height = self._size[::-1] if self.rotation % 180 else self._size
+        self._to_picture, self._to_glimpse = VideoReformatter(), VideoReformatter()
+
+    def picture(self, frame: av.VideoFrame) -> Picture:
+        hdr = frame.color_trc in _HDR
+        picture: Picture = self._to_picture.reformat(
+            frame,
+            format="rgb24",
+            dst_color_range=ColorRange.JPEG,
+            dst_color_trc=ColorTrc.BT709 if hdr else None,
+            dst_color_primaries=ColorPrimaries.BT709 if hdr else None,
+            # The default repeats each chroma sample, which draws steps that a detector could take for seams.
+            interpolation=Interpolation.BILINEAR | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND,
+        ).to_ndarray()
+        if picture.shape[1::-1] != self._size:
+            picture = self._fit(picture)
+        if self.mirrored:
+            picture = cv2.flip(picture, 1)
+        return cv2.rotate(picture, _TURNS[self.rotation]) if self.rotation else np.ascontiguousarray(picture)
+
+    def glimpse(self, frame: av.VideoFrame) -> Picture:
+        size = 2 * GLIMPSE_PIXELS
+        small = self._to_glimpse.reformat(frame, size, size, "rgb24", interpolation=Interpolation.POINT, threads=1)
+        return cv2.resize(small.to_ndarray(), (GLIMPSE_PIXELS, GLIMPSE_PIXELS), interpolation=cv2.INTER_AREA)
+
+    def _fit(self, picture: Picture) -> Picture:
+        """Squares the pixels. If the size changed mid-stream, also fits the picture in without stretching it."""
+        width, height = self._size
+        natural = max(1, round(picture.shape[1] * self._pixel_aspect)), picture.shape[0]
+        scale = min(width / natural[0], height / natural[1])
+        across, down = (max(1, round(length * scale)) for length in natural)
+        fitted = cv2.resize(picture, (across, down), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
+        left, top = (width - across) // 2, (height - down) // 2
+        return cv2.copyMakeBorder(fitted, top, height - down - top, left, width - across - left, cv2.BORDER_CONSTANT)
+
+
+def _orientation(frame: av.VideoFrame) -> tuple[int, bool]:
+    """PyAV's `rotation` ignores mirroring, so this reads the whole display matrix."""
+    data = frame.side_data.get("DISPLAYMATRIX")
+    if data is None:
+        return 0, False
+    a, b, _, c, d = (float(value) for value in np.frombuffer(bytes(data), np.int32)[:5])
+    mirrored = a * d < b * c
+    if mirrored:
+        a, b = -a, -b
+    return round(math.degrees(math.atan2(b, a)) / 90) % 4 * 90, mirrored

@@ -1,0 +1,54 @@
+"""What videos and stills have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from seamlight.errors import MediaError
+from seamlight.media.facts import MediaFacts
+from seamlight.pictures import Floats, Picture
+
+GLIMPSE_PIXELS = 48
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """A decoded frame. Conversion to RGB costs more than decoding, so it waits until it is asked for."""
+
+    index: int
+    picture: Callable[[], Picture]
+    glimpse: Callable[[], Picture]  # tiny and nearly free, for finding cuts
+    damaged: bool = False  # the decoder had to guess at it, or at a frame that it builds on
+
+
+class Source(ABC):
+    facts: MediaFacts
+    times: Floats  # of each frame, in seconds from the first
+
+    @abstractmethod
+    def scan(self, wanted: Sequence[int], watch: bool = False) -> Iterator[Frame]:
+        """The readable frames among `wanted`, which ascends.
+
+        With `watch`, the frames that had to be decoded between them come too, and no stretch is jumped over.
+        """
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def entry_before(self, index: int) -> int:
+        """The frame at which decoding must begin in order to reach this one."""
+        return index
+
+    def picture(self, index: int) -> Picture:
+        if not 0 <= index < self.facts.frames:
+            raise MediaError(f"there is no frame {index}: the last is {self.facts.frames - 1}")
+        for frame in self.scan([index]):
+            return frame.picture()
+        raise MediaError(f"frame {index} cannot be decoded")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

@@ -1,0 +1,1 @@
+"""Detectors: their architectures, files and runtimes."""

@@ -1,0 +1,115 @@
+"""The model card: everything known about one set of weights. It is stored as the model file's metadata."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+FORMAT_VERSION = 1
+
+Share = Annotated[float, Meta(gt=0, lt=1)]
+
+
+@dataclass(frozen=True)
+class Backbone:
+    """Published weights that a detector starts from."""
+
+    network: str  # timm's name for it
+    hub_id: str
+    filename: str
+    sha256: str
+    size: int
+
+
+@dataclass(frozen=True)
+class Crop:
+    pixels: Annotated[int, Meta(ge=32, le=1024)] = 160
+    margin: Annotated[float, Meta(ge=0.5, le=3)] = 1.05  # the crop's side, in face heights
+
+
+@dataclass(frozen=True)
+class Architecture:
+    kind: Literal["low_rank_vit"] = "low_rank_vit"
+    depth: Annotated[int, Meta(ge=2, le=48)] = 11  # transformer blocks kept
+    frozen: Annotated[int, Meta(ge=0, le=48)] = 2  # of those, how many at the bottom stay as published
+    patch_depth: Annotated[int, Meta(ge=1, le=48)] = 8  # the block whose patches are judged one by one
+    rank: Annotated[int, Meta(ge=1, le=256)] = 8
+    probes: tuple[str, ...] = ()  # further heads, each for a kind of forgery that leaves no seam
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    lower: Share
+    upper: Share
+    # Standard deviation of genuine files' log-odds, as fitted to their upper tail. It sets how much is
+    # discounted from a file that has many chances to score high.
+    spread: Annotated[float, Meta(ge=0, le=100)]
+    basis: str
+    validated: bool = True
+
+    def __post_init__(self) -> None:
+        if self.lower > self.upper:
+            raise ValueError("the lower threshold is above the upper one")
+
+
+@dataclass(frozen=True)
+class Tally:
+    """What became of one class of files."""
+
+    flagged: int
+    inconclusive: int
+    no_indication: int
+    not_assessed: int
+
+    @property
+    def scored(self) -> int:
+        return self.flagged + self.inconclusive + self.no_indication
+
+    @property
+    def files(self) -> int:
+        return self.scored + self.not_assessed
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Results on one named set, at the card's thresholds."""
+
+    name: str
+    genuine: Tally
+    forged: Tally
+    auc: float | None
+    auc_interval: tuple[float, float] | None
+    equal_error_rate: float | None
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    name: str
+    faces: int
+    terms: str
+
+
+@dataclass(frozen=True)
+class Lineage:
+    parent_sha256: str
+    parent_name: str
+    adapted_on: dict[str, str]  # file name by SHA-256
+
+
+@dataclass(frozen=True)
+class ModelCard:
+    name: str
+    description: str
+    architecture: Architecture
+    backbone: Backbone
+    crop: Crop
+    thresholds: Thresholds
+    terms: str = ""
+    blind_spots: tuple[str, ...] = ()
+    validation: tuple[Validation, ...] = ()
+    training_sets: tuple[TrainingSet, ...] = ()
+    recipe: dict[str, Any] = field(default_factory=dict)
+    seed: int = 0
+    lineage: Lineage | None = None
+    self_contained: bool = False  # the backbone's tensors are in the file too
+    format_version: int = FORMAT_VERSION

@@ -1,0 +1,76 @@
+"""The user's models, by name. The starter is always among them."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from seamlight.errors import ModelError
+from seamlight.models.file import SUFFIX, Model, read_model, refuse_to_overwrite
+from seamlight.storage import home, staged
+from seamlight_resources import FOLDER
+
+STARTER = "starter"
+
+
+def installed() -> dict[str, Path]:
+    return {STARTER: FOLDER / f"{STARTER}{SUFFIX}"} | {path.stem: path for path in sorted(_folder().glob(f"*{SUFFIX}"))}
+
+
+def find_model(name_or_path: str | Path | None = None) -> Model:
+    """A model by its name in the library or by its file; by default the active one."""
+    wanted = active_name() if name_or_path is None else name_or_path
+    library = installed()
+    if isinstance(wanted, str) and wanted in library:
+        return read_model(library[wanted])
+    if not Path(wanted).exists():
+        raise ModelError(
+            f"there is no model file or library model called {wanted}; the library has {', '.join(library)}"
+        )
+    return read_model(Path(wanted))
+
+
+def find_by_hash(sha256: str) -> Model | None:
+    for path in installed().values():
+        with suppress(ModelError):  # one damaged file must not hide the others
+            if (model := read_model(path)).sha256 == sha256:
+                return model
+    return None
+
+
+def active_name() -> str:
+    marker = _folder() / "active"
+    name = marker.read_text("utf-8") if marker.exists() else STARTER
+    return name if name in installed() else STARTER
+
+
+def activate(name: str) -> None:
+    _require(name)
+    with staged(_folder() / "active") as draft:
+        draft.write_text(name, "utf-8")
+
+
+def import_model(path: Path) -> str:
+    """Copies a model file into the library under the file's name, and returns that name."""
+    read_model(path)
+    name = f"{STARTER}-imported" if path.stem == STARTER else path.stem
+    destination = _folder() / f"{name}{SUFFIX}"
+    refuse_to_overwrite(destination)
+    with staged(destination) as draft:
+        shutil.copyfile(path, draft)
+    return name
+
+
+def remove_model(name: str) -> None:
+    if name == STARTER:
+        raise ModelError("the starter ships with Seamlight and cannot be removed")
+    _require(name).unlink()
+
+
+def _require(name: str) -> Path:
+    if name not in installed():
+        raise ModelError(f"the library has no model called {name}")
+    return installed()[name]
+
+
+def _folder() -> Path:
+    return home() / "models"

@@ -1,0 +1,105 @@
+"""Scoring on a CPU with OpenVINO. Once a model is converted and cached, torch is never imported."""
+
+import hashlib
+import os
+import queue
+import shutil
+import sys
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+from filelock import FileLock
+
+from seamlight.errors import ModelError
+from seamlight.isolation import Worker
+from seamlight.models.backbones import backbone_file
+from seamlight.models.file import Model
+from seamlight.models.scorer import Runtime, Scorer
+from seamlight.pictures import Picture
+from seamlight.progress import OnProgress, Progress
+from seamlight.storage import cache, staged
+
+# OpenVINO reports its use to Intel unless this import fails.
+sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+import openvino as ov  # noqa: E402
+
+_MOST_CACHED = 4  # each takes about 300 MB
+_PRECISIONS = {"f32": "fp32", "f16": "fp16"}
+
+
+class OpenVinoScorer(Scorer):
+    """Each core scores one face at a time: faster than sharing a batch, and no score depends on its neighbours."""
+
+    def __init__(self, model: Model, on_progress: OnProgress) -> None:
+        core = ov.Core()
+        bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        settings = {
+            "PERFORMANCE_HINT": "THROUGHPUT",
+            "INFERENCE_PRECISION_HINT": "bf16" if bf16 else "f32",
+            "ENABLE_CPU_PINNING": False,  # the decoder shares these cores
+        }
+        compiled = core.compile_model(_converted(model, on_progress), "CPU", settings)
+        precision = compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
+        processor = core.get_property("CPU", "FULL_DEVICE_NAME").strip()
+        self.runtime = Runtime("OpenVINO", processor, _PRECISIONS.get(precision, precision))
+        streams = compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
+        self._idle: queue.SimpleQueue[ov.InferRequest] = queue.SimpleQueue()
+        for _ in range(streams):
+            self._idle.put(compiled.create_infer_request())
+        self._pool = ThreadPoolExecutor(streams, "scorer")
+
+    def submit(self, crop: Picture) -> Future[float]:
+        return self._pool.submit(self._score, crop)
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+    def _score(self, crop: Picture) -> float:
+        request = self._idle.get()
+        try:
+            request.start_async([crop[None]])
+            request.wait()
+            return float(request.get_output_tensor().data[0])
+        finally:
+            self._idle.put(request)
+
+
+def _converted(model: Model, on_progress: OnProgress) -> Path:
+    # The architecture's source is part of the key, so that an update never scores with a stale graph.
+    source = Path(__file__).with_name("low_rank_vit.py").read_bytes()
+    key = hashlib.sha256(source + f"{model.network_sha256()} {ov.__version__}".encode()).hexdigest()[:32]
+    folder = cache() / "openvino" / key
+    if not folder.exists():
+        if not model.card.self_contained:
+            backbone_file(model.card.backbone, on_progress)
+        # In a child, so that torch's gigabyte is given back afterwards.
+        with closing(Worker(None, "model converter", ModelError)) as worker:
+            for progress in worker.stream(_convert, model, folder):
+                on_progress(progress)
+    folder.touch()
+    for stale in sorted(folder.parent.glob("[!.]*"), key=os.path.getmtime)[:-_MOST_CACHED]:
+        shutil.rmtree(stale, ignore_errors=True)
+    return folder / "model.xml"
+
+
+def _convert(model: Model, folder: Path) -> Iterator[Progress]:
+    stage = "Preparing the detector for this processor (once)"
+    yield Progress(stage, 0, 4)
+    import torch
+
+    from seamlight.models.networks import load_network
+
+    yield Progress(stage, 1, 4)
+    network = load_network(model).merged()
+    yield Progress(stage, 2, 4)
+    example = torch.zeros(1, model.card.crop.pixels, model.card.crop.pixels, 3, dtype=torch.uint8)
+    with torch.no_grad():
+        traced = torch.jit.trace(network, example, check_trace=False)
+        converted = ov.convert_model(traced, example_input=example, input=[(example.shape, ov.Type.u8)])
+    yield Progress(stage, 3, 4)
+    with FileLock(cache() / "openvino.lock"):
+        if not folder.exists():
+            with staged(folder) as draft:
+                ov.save_model(converted, draft / "model.xml", compress_to_fp16=False)

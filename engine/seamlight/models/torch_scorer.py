@@ -1,0 +1,77 @@
+"""Scoring with torch: half precision and batches on a GPU, plain fp32 on the CPU."""
+
+import queue
+import threading
+from concurrent.futures import Future
+
+import numpy as np
+import torch
+
+from seamlight.models.file import Model
+from seamlight.models.networks import load_network, torch_device
+from seamlight.models.scorer import Runtime, Scorer
+from seamlight.pictures import Picture
+from seamlight.progress import OnProgress
+
+Request = tuple[Picture, Future[float]]
+
+
+class TorchScorer(Scorer):
+    """One thread scores whatever has queued up since its last batch, from any number of files."""
+
+    def __init__(self, model: Model, device: str, on_progress: OnProgress) -> None:
+        self._device = torch_device(device)
+        self._half = self._device.type == "cuda"
+        self._network = load_network(model, on_progress).merged().to(self._device)
+        self._largest_batch = 1 if self._device.type == "cpu" else 128
+        name = torch.cuda.get_device_name(self._device) if self._half else self._device.type.upper()
+        self.runtime = Runtime("PyTorch", name, "fp16" if self._half else "fp32")
+        self._requests: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
+        self._closing = False
+        self._thread = threading.Thread(target=self._serve, name="scorer", daemon=True)
+        self._thread.start()
+
+    def submit(self, crop: Picture) -> Future[float]:
+        future: Future[float] = Future()
+        if self._closing:
+            future.cancel()
+        self._requests.put((crop, future))
+        return future
+
+    def close(self) -> None:
+        self._closing = True
+        self._requests.put(None)
+        self._thread.join()
+
+    def _serve(self) -> None:
+        while not (self._closing and self._requests.empty()):
+            waiting = [self._requests.get()]
+            while len(waiting) < self._largest_batch and not self._requests.empty():
+                waiting.append(self._requests.get())
+            batch = []
+            for crop, future in filter(None, waiting):
+                if self._closing:
+                    future.cancel()
+                if future.set_running_or_notify_cancel():
+                    batch.append((crop, future))
+            self._answer(batch)
+
+    def _answer(self, batch: list[Request]) -> None:
+        if not batch:
+            return
+        try:
+            crops = torch.from_numpy(np.stack([crop for crop, _ in batch])).to(self._device)
+            with torch.inference_mode(), torch.autocast("cuda", torch.float16, enabled=self._half):
+                logits = self._network(crops).float().tolist()
+        except Exception as error:
+            if isinstance(error, torch.OutOfMemoryError) and len(batch) > 1:
+                half = self._largest_batch = len(batch) // 2
+                error.__traceback__ = None  # it holds on to the failed batch's activations
+                self._answer(batch[:half])
+                self._answer(batch[half:])
+            else:
+                for _, future in batch:
+                    future.set_exception(error)
+            return
+        for (_, future), logit in zip(batch, logits, strict=True):
+            future.set_result(logit)

@@ -1,0 +1,10 @@
+"""The array types that cross layers."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Height x width x 3, RGB, 8 bits, full range. OpenCV's stubs return loosely typed arrays, hence Any.
+Picture = NDArray[Any]
+Floats = NDArray[np.floating[Any]]

@@ -1,0 +1,26 @@
+"""Everything that a case knows about one exhibit, gathered once for the PDF and the data files."""
+
+from dataclasses import dataclass
+
+from seamlight.cases.case import Case, Item
+from seamlight.cases.records import Annotation, Description, Exhibit, Run
+from seamlight.cases.review import Review
+
+
+@dataclass(frozen=True)
+class Dossier:
+    exhibit: Exhibit
+    description: Description | None
+    annotations: list[Annotation]
+    runs: list[tuple[Run, Review]]  # oldest first
+    reported: tuple[Run, Review] | None  # the one shown face by face
+    error: str
+
+
+def gather(case: Case, item: Item, reported_run: int | None) -> Dossier:
+    assert item.exhibit
+    runs = [case.runs.load(item.exhibit, summary) for summary in case.runs.of(item.exhibit)]
+    reviewed = [(run, case.review(run)) for run in runs]
+    reported = next((each for each in reviewed if each[0].summary.id == reported_run), None)
+    description, annotations = case.evidence.description(item.exhibit), case.annotations(item.exhibit)
+    return Dossier(item.exhibit, description, annotations, reviewed, reported, item.error)

@@ -1,0 +1,186 @@
+"""Writing a report folder, whole or not at all."""
+
+import json
+import shutil
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from seamlight import wording
+from seamlight.analysis.analyzer import Analyzer
+from seamlight.analysis.examination import Watcher
+from seamlight.analysis.results import Outcome, Settings
+from seamlight.cases.case import Case, Item
+from seamlight.cases.casework import analyze_into
+from seamlight.cases.evidence import check_unchanged
+from seamlight.cases.records import Exhibit, RunSummary
+from seamlight.cases.runs import LARGEST_KEPT_MODEL
+from seamlight.errors import CaseError, ModelError, SeamlightError
+from seamlight.isolation import Worker
+from seamlight.models.backbones import backbone_file
+from seamlight.models.file import SUFFIX, Model
+from seamlight.models.scorer import TOLERANCE
+from seamlight.progress import OnProgress, Progress, ignore, reported_as
+from seamlight.reports import checksums, data, figures, pages, prose, typeset
+from seamlight.reports.details import EXPORTED, Details
+from seamlight.reports.dossier import gather
+from seamlight.storage import require_empty_folder, sha256_of, staged
+
+
+def export_report(
+    case: Case,
+    folder: Path,
+    details: Details,
+    exhibits: Collection[int] | None = None,
+    on_progress: OnProgress = ignore,
+) -> str:
+    """Gives the SHA-256 of SHA256SUMS, which pins the whole folder and is entered in the audit log."""
+    folder = folder.resolve()
+    require_empty_folder(folder)
+    everything = case.items()
+    items = [item for item in everything if item.exhibit and (exhibits is None or item.exhibit.id in exhibits)]
+    for number in exhibits or ():
+        case.evidence.get(number)
+    if not items:
+        raise SeamlightError("there is nothing to report: no exhibit is chosen, or the case has none")
+    with closing(Worker(patience=300)) as worker, staged(folder) as draft:
+        worker.start("seamlight.reports.figures", "seamlight.explain.gradcam")
+        (draft / figures.FOLDER).mkdir(parents=True)
+        draft.chmod(0o700)
+        if details.logo:
+            typeset.copy_logo(Path(details.logo), draft)
+        if problems := case.record_problems():
+            raise CaseError(f"{case.path} fails verification: {problems[0]}")
+        _check_evidence(items, on_progress)
+        content = _Writer(case, draft, worker, on_progress).write(items, details)
+        left_out = sum(item.exhibit is not None for item in everything) - len(items)
+        content["left_out"] = f"The case holds {wording.count(left_out, 'other exhibit')}." if left_out else None
+        content["unread"] = [[str(item.path), item.error] for item in everything if not item.exhibit and item.error]
+        on_progress(Progress("Typesetting"))
+        typeset.write_pdf(draft, content)
+        checksums.write(draft)
+        seal = sha256_of(draft / checksums.NAME)
+        on_progress(Progress("Finishing"))
+        numbers = [item.exhibit.id for item in items if item.exhibit]
+        case.log(EXPORTED, vars(details) | {"folder": str(folder), "exhibits": numbers, "sha256sums": seal})
+    return seal
+
+
+def _check_evidence(items: Sequence[Item], on_progress: OnProgress) -> None:
+    for done, item in enumerate(items):
+        assert item.exhibit
+        check_unchanged(item.exhibit, reported_as(Progress("Checking the evidence", done, len(items)), on_progress))
+
+
+class _Writer:
+    """Writes everything but the PDF, one exhibit at a time, and gathers what the PDF will say."""
+
+    def __init__(self, case: Case, folder: Path, worker: Worker, on_progress: OnProgress) -> None:
+        self._case, self._folder, self._worker, self._on_progress = case, folder, worker, on_progress
+        self._models: dict[str, Model] = {}
+        self._used: dict[str, list[Settings]] = defaultdict(list)
+
+    def write(self, items: Sequence[Item], details: Details) -> dict[str, Any]:
+        reported = {item.exhibit: self._reported_run(item.exhibit) for item in items if item.exhibit}
+        self._score_with_parents({exhibit: run for exhibit, run in reported.items() if run})
+        figures.write_legends(self._folder / figures.FOLDER)
+        data.start_faces(self._folder / data.FACES)
+        exhibit_pages, results, outcomes = [], [], []
+        for done, item in enumerate(items):
+            assert item.exhibit
+            watch = reported_as(Progress("Drawing exhibits", done, len(items)), self._on_progress)
+            latest = reported[item.exhibit]
+            dossier = gather(self._case, item, latest.id if latest else None)
+            model = self._model(latest.settings.model_sha256) if latest else None
+            exhibit_pages.append(pages.exhibit_page(dossier, model, self._folder, self._worker, watch))
+            results.append(data.exhibit_json(dossier))
+            data.append_rows(self._folder / data.FACES, data.face_rows(dossier))
+            outcomes.append(dossier.reported[1].verdict.outcome if dossier.reported else None)
+            for run, _ in dossier.runs:
+                self._used[run.summary.settings.model_sha256].append(run.summary.settings)
+        self._copy_models()
+        made, head = datetime.now().astimezone(), self._case.head()
+        cards = {sha256: self._case.runs.card(sha256) for sha256 in self._used}
+        record = {
+            "format_version": data.FORMAT_VERSION,
+            "seamlight": version("seamlight"),
+            "made": made.isoformat(timespec="seconds"),
+            "details": {name: value for name, value in vars(details).items() if name not in ("logo", "paper")},
+            "audit_head": vars(head),
+            "tolerance": TOLERANCE,
+            "models": msgspec.to_builtins(cards),
+            "exhibits": results,
+        }
+        (self._folder / data.RESULTS).write_text(json.dumps(record), "ascii")
+        return {
+            **vars(details),
+            "logo": typeset.LOGO if details.logo else None,
+            "date": f"{made.day} {made:%B %Y, %H:%M} (UTC{made.isoformat()[-6:]})",
+            "version": version("seamlight"),
+            "findings": prose.findings(outcomes),
+            "meanings": [[each, wording.OUTCOMES[each], wording.MEANINGS[each]] for each in Outcome],
+            "exhibits": exhibit_pages,
+            "models": [pages.model_page(card, sha256, self._used[sha256]) for sha256, card in cards.items()],
+            "audit": vars(head),
+            "results_sha256": sha256_of(self._folder / data.RESULTS),
+            "words": _WORDS,
+        }
+
+    def _reported_run(self, exhibit: Exhibit) -> RunSummary | None:
+        """The latest, passing over a parent model's where its adapted child has one: the two are shown together."""
+        runs = self._case.runs.of(exhibit)
+        lineages = (self._case.runs.card(sha256).lineage for sha256 in {run.settings.model_sha256 for run in runs})
+        parents = {lineage.parent_sha256 for lineage in lineages if lineage}
+        return next((run for run in reversed(runs) if run.settings.model_sha256 not in parents), None)
+
+    def _model(self, sha256: str) -> Model:
+        if sha256 not in self._models:
+            model = self._models[sha256] = self._case.runs.model(sha256)
+            if not model.card.self_contained:
+                backbone_file(model.card.backbone, self._on_progress)  # here, where a download can be announced
+        return self._models[sha256]
+
+    def _copy_models(self) -> None:
+        """Small models travel with the report, so that anyone can rerun it."""
+        for sha256 in self._used:
+            with suppress(ModelError):  # only the reported runs need their model to be here
+                path = self._case.runs.model(sha256).path
+                if path.stat().st_size <= LARGEST_KEPT_MODEL:
+                    (self._folder / data.MODELS).mkdir(exist_ok=True)
+                    shutil.copyfile(path, self._folder / data.MODELS / f"{sha256}{SUFFIX}")
+
+    def _score_with_parents(self, reported: Mapping[Exhibit, RunSummary]) -> None:
+        """An adapted model's score is never reported without its parent's, if the parent can be had."""
+        with ExitStack() as stack:
+            analyzers: dict[str, Analyzer] = {}
+            for exhibit, summary in reported.items():
+                settings = summary.settings
+                lineage = self._case.runs.card(settings.model_sha256).lineage
+                used = {run.settings.model_sha256 for run in self._case.runs.of(exhibit)}
+                if not lineage or lineage.parent_sha256 in used:
+                    continue
+                if lineage.parent_sha256 not in analyzers:
+                    try:
+                        parent = self._case.runs.model(lineage.parent_sha256)
+                    except ModelError:
+                        continue
+                    analyzers[parent.sha256] = stack.enter_context(Analyzer(parent, on_progress=self._on_progress))
+                analyzer = analyzers[lineage.parent_sha256]
+                analyze_into(self._case, analyzer, exhibit.path, settings.sampling, Watcher(self._on_progress))
+
+
+_WORDS = {
+    "what_was_done": prose.WHAT_WAS_DONE,
+    "limits": prose.LIMITS,
+    "checking": prose.CHECKING,
+    "grad_cam": wording.GRAD_CAM,
+    "wavelet": wording.WAVELET,
+    "validation_columns": wording.VALIDATION_COLUMNS,
+    "validation_note": wording.VALIDATION_NOTE,
+}

@@ -1,0 +1,70 @@
+"""The report's figures, as PNG files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+from PIL import Image
+
+from seamlight import wording
+from seamlight.analysis.results import Sample, Track
+from seamlight.explain import colours
+from seamlight.explain.settings import WaveletSettings
+from seamlight.explain.views import face_view, heat_view, scored_crop
+from seamlight.models.card import Thresholds
+from seamlight.models.file import Model
+from seamlight.pictures import Picture
+
+FOLDER = "figures"
+_MOST_KEY_FRAMES = 3
+_INK, _FLAGGED, _BETWEEN = "#1f3a5f", "#d55e00", "#e9c46a"
+
+
+def key_samples(track: Track) -> list[Sample]:
+    """The highest-scoring frame of each of the strongest flagged stretches, or of the whole track."""
+    strongest = sorted(sorted(track.stretches, key=lambda stretch: -stretch.score)[:_MOST_KEY_FRAMES])
+    within = [[s for s in track.scored if each.first_frame <= s.frame <= each.last_frame] for each in strongest]
+    return [max(samples, key=lambda sample: sample.score or 0) for samples in within] or [track.key_sample]
+
+
+def write_key_frame(folder: Path, stem: str, path: Path, sample: Sample, model: Model | None) -> list[str]:
+    """Runs in a worker. Gives the names of the figures, which are `stem`-name.png. No model means no maps."""
+    view = face_view(path, sample.frame, sample.region, WaveletSettings())
+    pictures = {"untouched": view.untouched}
+    if model:
+        pictures["grad-cam"] = heat_view(view, scored_crop(path, sample.frame, sample.region, model), model).over_face
+        pictures |= view.wavelets
+    for name, picture in pictures.items():
+        _save(picture, folder / f"{stem}-{name}.png")
+    return list(pictures)
+
+
+def write_legends(folder: Path) -> None:
+    _save(colours.legend(colours.HEAT), folder / "legend-grad-cam.png")
+    _save(colours.legend(colours.DETAIL), folder / "legend-wavelet.png")
+
+
+def write_timeline(path: Path, track: Track, duration: float, limits: Thresholds, bookmarks: Sequence[float]) -> None:
+    figure = Figure((7.2, 1.25), 200)
+    axes = figure.add_axes((0.05, 0.2, 0.935, 0.73), xlim=(0, duration), ylim=(-0.1, 1.03), yticks=(0, 0.5, 1))
+    axes.axhspan(limits.lower, limits.upper, color=_BETWEEN, alpha=0.2, linewidth=0)
+    axes.axhline(limits.upper, color=_FLAGGED, linewidth=0.7, linestyle="--")
+    axes.broken_barh(
+        [(s.start, s.end - s.start) for s in track.stretches], (-0.1, 1.2), color=_FLAGGED, alpha=0.16, lw=0
+    )
+    axes.plot(*track.line(), color=_INK, linewidth=0.8, marker="o", markersize=1.8 if len(track.samples) < 300 else 0)
+    declined = [sample.time for sample in track.samples if sample.score is None]
+    axes.plot(declined, np.full(len(declined), -0.05), "x", color="grey", markersize=3, markeredgewidth=0.6)
+    axes.plot(bookmarks, np.ones(len(bookmarks)), "v", color="black", markersize=4)
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 3, 6, 10], prune="both"))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda seconds, _: wording.timecode(seconds)))
+    axes.tick_params(labelsize=7, length=2, color="grey")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set_color("grey")
+    figure.savefig(path)
+
+
+def _save(picture: Picture, path: Path) -> None:
+    Image.fromarray(picture).save(path, compress_level=3)

@@ -1,0 +1,191 @@
+"""The report's content, as plain data for the template. Nothing here is markup, so no one's text can become any."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from seamlight import wording
+from seamlight.analysis.results import Analysis, Settings, Verdict
+from seamlight.cases.review import Face
+from seamlight.errors import MediaError
+from seamlight.isolation import Worker
+from seamlight.models.card import Lineage, ModelCard
+from seamlight.models.file import Model
+from seamlight.progress import OnProgress, Progress
+from seamlight.reports import figures, prose
+from seamlight.reports.dossier import Dossier
+
+Data = dict[str, Any]
+
+
+def exhibit_page(dossier: Dossier, model: Model | None, folder: Path, worker: Worker, on_progress: OnProgress) -> Data:
+    """Also writes the exhibit's figures under `folder`."""
+    exhibit, description = dossier.exhibit, dossier.description
+    facts = [("Location", str(exhibit.path)), ("Taken in", f"{exhibit.taken_in}, {exhibit.size:,} bytes")]
+    if description:
+        facts += [*wording.file_facts(description.facts)]
+        facts.append(("Content Credentials", wording.credentials(description.credentials)))
+    page: Data = {
+        "number": exhibit.id,
+        "name": exhibit.path.name,
+        "sha256": exhibit.sha256,
+        "facts": facts,
+        "verdict": {
+            "kind": "not_assessed",
+            "text": "Not analysed",
+            "brief": "Not analysed",
+            "score": "–",
+            "value": None,
+        },
+        "meaning": dossier.error or "No analysis of this exhibit was finished.",
+        "remarks": [],
+        "faces": [],
+        "lineage": [],
+        "runs": [
+            [
+                str(run.summary.id),
+                run.summary.finished.replace("T", " "),
+                f"{run.summary.settings.model_name} ({run.summary.settings.model_sha256[:8]})",
+                prose.sampling(run.summary.settings.sampling),
+                wording.number(run.analysis.verdict.score),
+                wording.brief(run.analysis.verdict),
+            ]
+            for run, _ in dossier.runs
+        ],
+        "notes": _notes(dossier),
+    }
+    if not dossier.reported or not model:
+        return page
+    run, review = dossier.reported
+    facts.append(("Examined", wording.examined(run.analysis)))
+    parent = _parent_analysis(dossier, model.card.lineage)
+    for done, face in enumerate(review.faces):
+        on_progress(Progress("Drawing faces", done, len(review.faces)))
+        page["faces"].append(_face(dossier, face, run.analysis, parent, model, folder, worker))
+    remarks = {
+        f"{wording.damage(run.analysis)}.": wording.damage(run.analysis),
+        "Another run gave a different outcome.": len({each.analysis.verdict.outcome for each, _ in dossier.runs}) > 1,
+        f"Before the examiner's corrections: {wording.brief(run.analysis.verdict).lower()}, "
+        f"{wording.score(run.analysis.verdict.score)}.": review.verdict != run.analysis.verdict,
+        wording.UNVALIDATED: not model.card.thresholds.validated,
+        f"The latest attempt to analyse it failed: {dossier.error}.": dossier.error,
+    }
+    return page | {
+        "verdict": _verdict(review.verdict),
+        "meaning": wording.MEANINGS[review.verdict.outcome],
+        "remarks": [text for text, applies in remarks.items() if applies],
+        "limits": vars(run.summary.settings.thresholds),
+        "reported_run": run.summary.id,
+        "lineage": _lineage(dossier, model.card.lineage, parent),
+    }
+
+
+def model_page(card: ModelCard, sha256: str, used: Sequence[Settings]) -> Data:
+    """`used` holds the settings of every run that this model made."""
+    distinct = {replace(each.sampling, ranges=()): each for each in used}
+    software = (f"{each.runtime}; " + ", ".join(map(" ".join, each.versions.items())) for each in used)
+    facts = [
+        ("Description", card.description),
+        ("Starts from", f"{card.backbone.hub_id} ({card.backbone.sha256[:12]})"),
+    ]
+    facts.append(("Learned from", "; ".join(f"{s.name} ({s.faces:,}; {s.terms})" for s in card.training_sets)))
+    facts += [("Terms", card.terms), *(("Run on", text) for text in dict.fromkeys(software))]
+    if card.lineage:
+        facts.append(("Adapted from", f"{card.lineage.parent_name}, SHA-256 {card.lineage.parent_sha256}"))
+    return {
+        "name": card.name,
+        "sha256": sha256,
+        "method": list(dict.fromkeys(text for each in distinct.values() for text in prose.method(each, card))),
+        "facts": [row for row in facts if row[1]],
+        "validation": [wording.validation_row(result) for result in card.validation],
+        "blind_spots": card.blind_spots,
+        "adapted_on": [[name, digest] for digest, name in card.lineage.adapted_on.items()] if card.lineage else [],
+    }
+
+
+def _verdict(verdict: Verdict) -> Mapping[str, Any]:
+    texts = {"text": wording.outcome(verdict), "brief": wording.brief(verdict), "score": wording.number(verdict.score)}
+    return {"kind": verdict.outcome, "value": verdict.score, **texts}
+
+
+def _face(
+    dossier: Dossier,
+    face: Face,
+    analysis: Analysis,
+    parent: Analysis | None,
+    model: Model,
+    folder: Path,
+    worker: Worker,
+) -> Data:
+    track, moving = face.track, analysis.facts.frames > 1
+    stem = f"{figures.FOLDER}/exhibit-{dossier.exhibit.id}-face-{track.id}"
+    first, last = track.samples[0], track.samples[-1]
+    lines = [f"Seen from {wording.timecode(first.start)} to {wording.timecode(last.end)}."] if moving else []
+    lines.append(f"{wording.quality(track)}.")
+    if face.excluded_because:
+        lines.append(f"Excluded by the examiner: {face.excluded_because}")
+    if parent and (twin := parent.same_face(track)):
+        lines.append(f"Parent model: {wording.brief(twin.verdict).lower()}, {wording.score(twin.verdict.score)}.")
+    timeline = f"{stem}-timeline.png" if moving and track.scored else None
+    if timeline:
+        marks = [note.time for note in dossier.annotations if note.time is not None]
+        figures.write_timeline(folder / timeline, track, analysis.facts.duration, analysis.settings.thresholds, marks)
+    frames = []
+    for sample in figures.key_samples(track):
+        name, explained = f"{stem}-frame-{sample.frame}", model if sample.score is not None else None
+        try:
+            pictures = worker.call(figures.write_key_frame, folder, name, dossier.exhibit.path, sample, explained)
+        except MediaError as error:
+            lines.append(f"Frame {sample.frame} cannot be shown: {error}.")
+            continue
+        place = f"Frame {sample.frame} at {wording.timecode(sample.time)}" if moving else "The picture"
+        frames.append({"caption": f"{place}: {wording.sample(sample)}", "stem": name, "pictures": pictures})
+    return {
+        "name": face.name,
+        "verdict": _verdict(track.verdict),
+        "lines": lines,
+        "timeline": timeline,
+        "stretches": [
+            [
+                *map(wording.timecode, (each.start, each.end)),
+                f"{each.first_frame} to {each.last_frame}",
+                wording.number(each.score),
+            ]
+            for each in (track.stretches if moving else ())
+        ],
+        "frames": frames,
+    }
+
+
+def _notes(dossier: Dossier) -> list[list[str]]:
+    notes = [
+        [note.made, "Note" if note.time is None else f"Bookmark, {wording.timecode(note.time)}", note.text]
+        for note in dossier.annotations
+    ]
+    # A run inherits the corrections of the one that it extends, so each is listed under the first.
+    corrections: dict[int, list[str]] = {}
+    for run, review in dossier.runs:
+        for correction, words in review.history:
+            corrections.setdefault(correction.id, [correction.made, f"Correction, run {run.summary.id}", words])[2] = (
+                words
+            )
+    return [[made.replace("T", " "), *rest] for made, *rest in (*notes, *corrections.values())]
+
+
+def _parent_analysis(dossier: Dossier, lineage: Lineage | None) -> Analysis | None:
+    parents = [run for run, _ in dossier.runs if lineage and run.summary.settings.model_sha256 == lineage.parent_sha256]
+    return parents[-1].analysis if parents else None
+
+
+def _lineage(dossier: Dossier, lineage: Lineage | None, parent: Analysis | None) -> list[str]:
+    if not lineage:
+        return []
+    among = "was" if dossier.exhibit.sha256 in lineage.adapted_on else "was not"
+    return [
+        f"The model was adapted from {lineage.parent_name} on {wording.count(len(lineage.adapted_on), 'file')}. "
+        f"This exhibit {among} among them.",
+        f"The parent model gave: {wording.outcome(parent.verdict).lower()}, {wording.score(parent.verdict.score)}."
+        if parent
+        else "The parent model is not on this machine, so its scores cannot be shown.",
+    ]

@@ -1,0 +1,87 @@
+"""The report's paragraphs. Those on the method are written from the stored run, never from today's defaults."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from seamlight import wording
+from seamlight.analysis.outcomes import FALSE_ALARM_RATE, WINDOW_SECONDS
+from seamlight.analysis.results import Outcome, Sampling, Settings
+from seamlight.models.card import ModelCard
+from seamlight.models.scorer import TOLERANCE
+
+WHAT_WAS_DONE = (
+    "A computer program looked for faces in each exhibit and gave each face a detector score between 0 and 1. "
+    "A higher score means that the face looks more like the forgeries that the program learned from. "
+    "The score is a measurement. It is not the chance that the exhibit is forged, and the program makes mistakes "
+    "in both directions. What the measurements mean is a matter for the examiner's opinion."
+)
+
+LIMITS = (
+    (
+        "Ordinary processing can raise a score.",
+        "Compression, rescaling, noise reduction, sharpening, beauty filters, background blur and retouching "
+        "change a face in ways that resemble forgery. So can heavy make-up, a hand or microphone before the face, "
+        "and a face filmed from a screen or a print.",
+    ),
+    (
+        "Ordinary processing can also hide a forgery.",
+        "Heavy compression and small faces wipe out the traces that the detector looks for.",
+    ),
+    (
+        "The error counts hold only for the sets that they name.",
+        "Other cameras, people and kinds of forgery may give more errors. A tool that is absent from those sets "
+        "was not tested, and may leave no trace that this detector knows.",
+    ),
+    (
+        "Only faces in the sampled frames were examined.",
+        "Sound, bodies, backgrounds, edits between shots and who the person is were not.",
+    ),
+    (
+        "The maps explain; they do not prove.",
+        f"Grad-CAM shows {wording.GRAD_CAM.lower()}. {wording.GRAD_CAM_CAVEAT} "
+        f"The wavelet maps show {wording.WAVELET.lower()}. {wording.WAVELET_CAVEAT}",
+    ),
+)
+
+CHECKING = (
+    "SHA256SUMS lists the hash of every other file in this report's folder; the command “sha256sum -c SHA256SUMS” or "
+    "“seamlight verify FOLDER” checks them. With the exhibits at hand, “seamlight verify FOLDER --rerun” scores them "
+    f"again from the recorded settings and says whether every score comes back within {TOLERANCE}."
+)
+
+
+def findings(outcomes: Sequence[Outcome | None]) -> str:
+    counts = Counter(outcomes)
+    parts = [f"{counts[outcome]} {label.lower()}" for outcome, label in wording.OUTCOMES.items() if counts[outcome]]
+    parts += [f"{counts[None]} not analysed"] if counts[None] else []
+    return f"This report covers {wording.count(len(outcomes), 'exhibit')}: {', '.join(parts)}."
+
+
+def sampling(plan: Sampling) -> str:
+    if plan.every_frame:
+        return "every frame"
+    return ", and ".join(["sampled", *(f"every frame from {first} to {last}" for first, last in plan.ranges)])
+
+
+def method(settings: Settings, card: ModelCard) -> list[str]:
+    plan, limits = settings.sampling, settings.thresholds
+    frames = (
+        "Every frame was searched for faces."
+        if plan.every_frame
+        else f"At least {plan.per_second:g} frame a second and {plan.at_least} frames a clip were searched for faces, "
+        f"and {plan.dense_per_second:g} a second around high scores. Ranges scored in full are listed with each run."
+    )
+    return [
+        f"Each exhibit was opened read-only, checked against its SHA-256 and decoded as a player would show it. "
+        f"{frames} Faces were linked from frame to frame into tracks. "
+        "Those too small, blurred, dark or turned were not scored. "
+        f"Each other face was levelled, cut out at {card.crop.pixels} × {card.crop.pixels} pixels and given a score.",
+        f"A track's score is the higher of its average and its highest {WINDOW_SECONDS:g} seconds, "
+        "each sample counting for the time that it covers. "
+        "It is lowered to allow for the length of the video and the number of faces, "
+        "since each is another chance of a high score. An exhibit's score is that of its highest track.",
+        f"A score of {limits.upper:.3f} or more is above the review threshold, set for {FALSE_ALARM_RATE:.0%} false "
+        f"alarms on unaltered files. Below {limits.lower:.3f}, no indication is reported. "
+        "Between the two, the result is inconclusive. "
+        f"The thresholds were set on {limits.basis}. {'' if limits.validated else wording.UNVALIDATED}",
+    ]

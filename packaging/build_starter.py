@@ -1,0 +1,115 @@
+"""Rebuilds the starter detector: trains it, sets its thresholds, validates it, and writes its card.
+
+    python packaging/build_starter.py DATA
+
+docs/model-card.md describes the folder DATA. No file is used for more than one of the three stages.
+"""
+
+import json
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from seamlight import wording
+from seamlight.analysis.analyzer import Analyzer
+from seamlight.lab import known_answer
+from seamlight.lab.degradations import recompress
+from seamlight.lab.evaluation import evaluate
+from seamlight.lab.facesets import collect_faces
+from seamlight.lab.labelled import LabelledFile, read_labelled
+from seamlight.lab.recipes import Recipe, read_recipe
+from seamlight.lab.training import held_out_files, train
+from seamlight.models.card import Validation
+from seamlight.models.file import Model, write_model
+from seamlight.models.library import STARTER, installed
+from seamlight.progress import OnProgress
+from seamlight_app.cli.terminal import ProgressDisplay, print_table
+
+CHOOSING_SCENES = ("183", "253", "469", "481")
+DESCRIPTION = "CLIP ViT-B/16 with low-rank adapters, taught on blends made from genuine portraits."
+TERMS = (
+    "These weights are not under Seamlight's MIT licence. Some of their training data is for non-commercial use only "
+    "or states no terms, so treat them as CC BY-NC-SA 4.0."
+)
+BLIND_SPOTS = (
+    "Re-enactment and lip-sync, which keep the person's own face, are usually missed.",
+    "Current commercial swap tools leave little seam; only one of them was tested.",
+    "Heavy compression hides most forgeries.",
+    "Each frame is judged alone: flicker, sound and motion are not used.",
+    "Error rates were not measured by age, sex or skin tone, nor on children, and may differ between groups.",
+)
+
+
+def training_files(data: Path) -> tuple[list[LabelledFile], list[LabelledFile]]:
+    """Those to learn from, and a share of the generated faces and their genuine likes kept back to measure on."""
+    files = read_labelled(data / "train")
+    kept = [file for file in files if file.forged][::8]
+    return [file for file in files if file not in kept] + read_labelled(data / "videos" / "sdfvd"), kept
+
+
+def choosing_files(data: Path, scratch: Path) -> list[LabelledFile]:
+    research = data / "research"
+    stills = read_labelled(research / "ffpp-faces" / "train") + read_labelled(research / "dfdc-faces" / "train")
+    videos = [LabelledFile(path, False, "genuine") for path in sorted((data / "videos" / "genuine").iterdir())]
+    videos += [file for file in read_labelled(research / "ffpp-c23-videos") if not file.forged]
+    copies = [
+        LabelledFile(recompress(file.path, scratch / f"{number}.mp4", (28, 34, 40)[number % 3], 640), False, "copy")
+        for number, file in enumerate(videos)
+    ]
+    videos += [
+        file for file in read_labelled(research / "ffpp-c40-videos") if not file.forged and is_for_choosing(file)
+    ]
+    return (
+        [file for file in stills if not file.forged] + [file for file in stills if file.forged][::4] + videos + copies
+    )
+
+
+def is_for_choosing(file: LabelledFile) -> bool:
+    return file.path.stem[:3] in CHOOSING_SCENES
+
+
+def with_thresholds(model: Model, data: Path, scratch: Path, on_progress: OnProgress) -> Model:
+    with Analyzer(model, on_progress=on_progress) as analyzer:
+        evaluation = evaluate(analyzer, choosing_files(data, scratch), on_progress)
+    limits = evaluation.fitted_thresholds("FaceForensics++, DFDC and assorted genuine clips, some recompressed")
+    return write_model(scratch / "calibrated.safetensors", replace(model.card, thresholds=limits), model.tensors())
+
+
+def validations(
+    analyzer: Analyzer, data: Path, generated: list[LabelledFile], watch: OnProgress
+) -> Iterator[Validation]:
+    research = data / "research"
+    faces = evaluate(analyzer, read_labelled(research / "ffpp-faces" / "test"), watch)
+    for method, part in faces.by_method().items():
+        yield part.summary(f"FaceForensics++ stills, {method}")
+    yield evaluate(analyzer, read_labelled(research / "dfdc-faces" / "test"), watch).summary("DFDC stills")
+    videos = [file for file in read_labelled(research / "ffpp-c40-videos") if not is_for_choosing(file)]
+    yield evaluate(analyzer, videos, watch).summary("FaceForensics++ videos, heavily compressed")
+    yield evaluate(analyzer, generated, watch).summary("Generated portraits")
+
+
+def finish(trained: Model, data: Path, generated: list[LabelledFile], scratch: Path, watch: OnProgress) -> Model:
+    model = with_thresholds(trained, data, scratch, watch)
+    with Analyzer(model, on_progress=watch) as analyzer:
+        results = tuple(validations(analyzer, data, generated, watch))
+        answers = known_answer.measure(analyzer)
+    card = replace(model.card, name=STARTER, description=DESCRIPTION, terms=TERMS, blind_spots=BLIND_SPOTS)
+    known_answer.ANSWERS.write_text(json.dumps(answers) + "\n")
+    installed()[STARTER].unlink(missing_ok=True)
+    return write_model(installed()[STARTER], replace(card, validation=results), model.tensors())
+
+
+def build(data: Path, recipe: Recipe) -> None:
+    files, generated = training_files(data)
+    with tempfile.TemporaryDirectory() as scratch, ProgressDisplay() as display:
+        faces, _ = collect_faces(files, recipe.frames_per_video, display)
+        generated += [file for file in held_out_files(faces, recipe) if file.group != "lfw"]
+        trained = train(faces, recipe, Path(scratch, "trained.safetensors"), on_progress=display)
+        model = finish(trained, data, generated, Path(scratch), display)
+    print_table(wording.VALIDATION_COLUMNS, map(wording.validation_row, model.card.validation))
+
+
+if __name__ == "__main__":
+    build(Path(sys.argv[1]), read_recipe(STARTER))

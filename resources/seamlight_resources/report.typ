@@ -1,0 +1,267 @@
+// Everything that varies arrives as JSON strings, which Typst prints and never interprets.
+#let data = json(bytes(sys.inputs.content))
+#let words = data.words
+
+#let ink = rgb("#1f3a5f")
+#let faint = luma(100)
+#let rule = 0.4pt + luma(200)
+#let tones = (
+  flagged: rgb("#b34700"),
+  inconclusive: rgb("#8a6a00"),
+  no_indication: rgb("#35608f"),
+  not_assessed: luma(105),
+)
+#let fonts = ("Libertinus Serif", "DejaVu Sans", "Noto Sans CJK JP")
+
+#set document(title: ("Face forgery examination " + data.case_number).trim())
+#set text(font: fonts, size: 10.5pt, lang: "en", region: "gb", hyphenate: false, ligatures: false)
+#set par(leading: 0.58em, spacing: 0.9em)
+#set page(
+  paper: if data.paper == "letter" { "us-letter" } else { "a4" },
+  margin: (x: 20mm, top: 20mm, bottom: 22mm),
+  footer: context {
+    set text(8.5pt, fill: faint)
+    line(length: 100%, stroke: rule)
+    v(-4pt)
+    grid(
+      columns: (1fr, auto),
+      column-gutter: 1em,
+      box(height: 1.2em, clip: true, inset: (top: 2pt), ("Face forgery examination", data.case_number).filter(part => part != "").join(" · ")),
+      pad(top: 2pt)[Page #counter(page).display() of #counter(page).final().first()],
+    )
+  },
+)
+#show heading: set text(fill: ink)
+#show heading.where(level: 1): set text(15pt)
+#show heading.where(level: 1): set block(above: 1.5em, below: 0.8em)
+#show heading.where(level: 2): set text(11.5pt)
+#show heading.where(level: 2): set block(above: 1.4em, below: 0.7em)
+#set table(stroke: (_, _) => (bottom: rule), inset: (x: 4pt, y: 4.2pt), align: start + top)
+#set image(scaling: "pixelated")
+
+// A long name with no spaces would otherwise run off the page.
+#show regex("[^\s]{44,}"): word => if word.text.match(regex("^[0-9a-f]{64}$")) != none { word } else {
+  word.text.clusters().chunks(11).map(chunk => box(chunk.join())).join()
+}
+
+#let hash(value) = text(font: "DejaVu Sans Mono", 7.6pt, value)
+#let small(body) = text(8.8pt, fill: faint, body)
+#let given(value) = if value == "" { text(fill: faint, style: "italic")[not stated] } else { value }
+#let outcome(verdict, key: "brief") = text(fill: tones.at(verdict.kind), weight: "bold", verdict.at(key))
+#let pairs(rows) = {
+  set text(9.6pt)
+  table(columns: (33mm, 1fr), ..rows.map(((name, value)) => (text(fill: faint, name), value)).flatten())
+}
+#let listing(columns, header, rows, size: 9.2pt) = {
+  set text(size)
+  table(
+    columns: columns,
+    fill: (_, row) => if row == 0 { luma(242) },
+    table.header(..header.map(name => text(weight: "bold", name))),
+    ..rows.flatten().map(cell => table.cell(breakable: type(cell) == str and cell.len() > 600, cell)),
+  )
+}
+
+// Where a score lies between the two thresholds.
+#let gauge(value, limits) = box(width: 50mm, height: 7mm, {
+  let band(from, to, kind) = place(dx: from * 100%, dy: 1.6mm, rect(width: (to - from) * 100%, height: 2mm, fill: tones.at(kind).lighten(55%)))
+  band(0, limits.lower, "no_indication")
+  band(limits.lower, limits.upper, "inconclusive")
+  band(limits.upper, 1, "flagged")
+  place(dx: value * 100% - 0.35mm, dy: 0.6mm, rect(width: 0.7mm, height: 4mm, fill: black))
+  place(bottom + left, text(7pt, fill: faint)[0])
+  place(bottom + right, text(7pt, fill: faint)[1])
+})
+
+#let legend(name, caption, low, high) = {
+  set text(7.8pt, fill: faint)
+  [#caption: #low #box(image("figures/legend-" + name + ".png", width: 13mm, height: 1.8mm, fit: "stretch")) #high]
+}
+
+#let key-frame(frame) = block(breakable: false, above: 0.9em, {
+  let titles = (untouched: "Untouched", grad-cam: "Grad-CAM", horizontal: "Horizontal", vertical: "Vertical", diagonal: "Diagonal", combined: "Combined")
+  text(9.2pt, frame.caption)
+  v(-4pt)
+  grid(
+    columns: (1fr,) * 6,
+    column-gutter: 1.4mm,
+    ..frame.pictures.map(name => stack(
+      spacing: 1.3mm,
+      image(frame.stem + "-" + name + ".png", width: 100%, height: 27mm, fit: "contain", alt: titles.at(name)),
+      align(center, text(7.8pt, fill: faint, titles.at(name))),
+    )),
+  )
+  if frame.pictures.len() > 1 {
+    v(-4pt)
+    legend("grad-cam", words.grad_cam, "none", "strong")
+    h(1fr)
+    legend("wavelet", words.wavelet + " (Haar wavelet)", "none", "much")
+  }
+})
+
+#let face-section(face) = {
+  block(breakable: false, sticky: true, above: 1.4em, {
+    grid(
+      columns: (1fr, auto),
+      column-gutter: 1em,
+      align: bottom,
+      heading(level: 2, outlined: false, face.name),
+      [#outcome(face.verdict) #if face.verdict.value != none [· detector score #face.verdict.score]],
+    )
+    v(-5pt)
+    line(length: 100%, stroke: rule)
+    v(-4pt)
+    text(9.6pt, face.lines.join(" "))
+    if face.timeline != none {
+      block(above: 0.7em, below: 0.4em, image(face.timeline, width: 100%, scaling: "smooth", alt: "Scores over time"))
+      text(7.8pt, fill: faint)[Detector score of each sampled frame. Dashed line: review threshold. Yellow band: inconclusive. Orange: flagged stretch. × not assessed. ▼ bookmark.]
+    }
+  })
+  if face.stretches != () { listing((1fr,) * 4, ("Flagged from", "To", "Frames", "Average score"), face.stretches) }
+  face.frames.map(key-frame).join()
+}
+
+#let exhibit-section(exhibit) = {
+  pagebreak(weak: true)
+  [#heading[Exhibit #exhibit.number: #exhibit.name] #label("exhibit-" + str(exhibit.number))]
+  let tone = tones.at(exhibit.verdict.kind)
+  block(width: 100%, inset: 9pt, fill: tone.lighten(94%), stroke: (left: 2.5pt + tone), grid(
+    columns: (1fr, auto),
+    column-gutter: 7mm,
+    [#text(12pt, outcome(exhibit.verdict, key: "text")) \ #text(9.6pt, (exhibit.meaning, ..exhibit.remarks, ..exhibit.lineage).join(" "))],
+    if exhibit.verdict.value != none {
+      stack(spacing: 1.6mm, [Detector score *#exhibit.verdict.score*], gauge(exhibit.verdict.value, exhibit.limits))
+    },
+  ))
+  pairs((("SHA-256", hash(exhibit.sha256)), ..exhibit.facts))
+  exhibit.faces.map(face-section).join()
+  if exhibit.notes != () {
+    heading(level: 2, outlined: false)[The examiner’s bookmarks, notes and corrections]
+    listing((auto, auto, 1fr), ("Made", "Kind", "Text"), exhibit.notes)
+  }
+  if exhibit.runs != () {
+    heading(level: 2, outlined: false)[Every run on this exhibit]
+    block(sticky: true, small[The faces above are from run #exhibit.reported_run. Outcomes here are before any correction.])
+    listing((auto, auto, 1fr, 0.7fr, auto, 1.2fr), ("Run", "Finished", "Model", "Frames", "Score", "Outcome"), exhibit.runs, size: 8.8pt)
+  }
+}
+
+#let overview(exhibits) = listing(
+  (auto, 1.2fr, 1fr, auto, auto),
+  ("Exhibit", "File", "Outcome", "Score", "Page"),
+  exhibits.map(exhibit => {
+    let target = label("exhibit-" + str(exhibit.number))
+    (
+      str(exhibit.number),
+      exhibit.name,
+      [#outcome(exhibit.verdict) #for remark in exhibit.remarks [\ #small(remark)]],
+      exhibit.verdict.score,
+      link(target, context counter(page).at(target).first()),
+    )
+  }),
+  size: 9.6pt,
+)
+
+// ---- The first page
+
+#grid(
+  columns: (1fr, auto),
+  column-gutter: 8mm,
+  align: bottom,
+  [#if data.laboratory != "" [#text(11pt, fill: faint, data.laboratory) #v(-6pt)] #text(23pt, fill: ink, weight: "bold")[Face forgery examination]],
+  if data.logo != none { image(data.logo, width: 40mm, height: 17mm, fit: "contain", scaling: "smooth", alt: "Laboratory logo") },
+)
+#v(-2pt)
+#line(length: 100%, stroke: 1.2pt + ink)
+#v(-8pt)
+#pairs((
+  ("Laboratory", given(data.laboratory)),
+  ("Case number", given(data.case_number)),
+  ("Examiner", given(data.examiner)),
+  ("Requested by", given(data.requester)),
+  ("Scope", given(data.scope)),
+  ("Date", data.date),
+))
+
+= Summary
+
+#words.what_was_done
+
+*#data.findings* #data.left_out
+
+#let few = data.exhibits.len() <= 8
+#if few { overview(data.exhibits) } else [Each is listed, with its outcome and page, from the next page on.]
+
+#heading(level: 2, outlined: false)[What the outcomes mean]
+#{
+  set text(9.6pt)
+  table(columns: (auto, 1fr), ..data.meanings.map(((kind, name, meaning)) => (text(fill: tones.at(kind), weight: "bold", name), meaning)).flatten())
+}
+
+#let at-page(target) = link(target, context [page #counter(page).at(target).first()])
+#small[How often the detector errs is on #at-page(<method>), innocent explanations on #at-page(<limits>), and the examiner’s opinion on #at-page(<opinion>).]
+
+#if not few {
+  pagebreak()
+  [= List of exhibits]
+  overview(data.exhibits)
+}
+#if data.unread != () [
+  == Files that could not be taken in
+  #listing((1fr, 1fr), ("File", "Cause"), data.unread)
+]
+
+#data.exhibits.map(exhibit-section).join()
+
+#pagebreak()
+= Method and measured errors <method>
+
+#if data.models == () [No exhibit was analysed, so no model was used.]
+#for model in data.models [
+  == Model: #model.name
+  #for paragraph in model.method { par(paragraph) }
+  #if model.validation == () [*No error counts have been measured for this model.*] else {
+    listing((1.5fr, auto, auto, 1fr, 1fr, 1fr, auto), words.validation_columns, model.validation, size: 8.2pt)
+    small(words.validation_note + " These counts belong to this model file alone.")
+  }
+  #pairs((("SHA-256", hash(model.sha256)), ..model.facts))
+  #if model.blind_spots != () [
+    #block(sticky: true)[*Known blind spots*]
+    #list(..model.blind_spots)
+  ]
+  #if model.adapted_on != () {
+    listing((1fr, auto), ("File that it was adapted on", "SHA-256"), model.adapted_on.map(((name, digest)) => (name, hash(digest))))
+  }
+]
+
+= Limits and innocent explanations <limits>
+
+#for (point, explanation) in words.limits { par[*#point* #explanation] }
+
+= Checking this report
+
+#words.checking
+
+#pairs((
+  ("Audit log", [#data.audit.entries entries before this export. The hash of the last is \ #hash(data.audit.hash)]),
+  ("results.json", hash(data.results_sha256)),
+  ("Written by", "Seamlight " + data.version),
+))
+
+#block(breakable: data.opinion.len() > 1500)[
+  = The examiner’s opinion <opinion>
+
+  #if data.opinion != "" { par(data.opinion) } else {
+    small[Seamlight does not write this part.]
+    for _ in range(5) { block(above: 8mm, line(length: 100%, stroke: rule)) }
+  }
+
+  #block(breakable: false, above: 14mm, grid(
+    columns: (2fr, 2fr, 1fr),
+    column-gutter: 8mm,
+    row-gutter: 2mm,
+    align: bottom,
+    data.examiner, [], [],
+    ..("Name", "Signature", "Date").map(name => stack(spacing: 1.6mm, line(length: 100%, stroke: 0.5pt), small(name))),
+  ))
+]

@@ -1,0 +1,74 @@
+"""Real encoded files, made on the spot."""
+
+from fractions import Fraction
+from functools import cache
+
+import av
+import cv2
+import numpy as np
+from PIL import Image
+
+from seamlight.lab import demonstration
+
+
+def write_video(path, pictures, rate=25, codec="libx264", options=None, times=None, prepare=None, pixels="yuv420p"):
+    """`times` are in milliseconds, for a variable rate. `prepare` may adjust the stream before it is written."""
+    defaults = {"crf": "18", "preset": "veryfast", "g": "20"} if codec == "libx264" else {}
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream(codec, rate, defaults | (options or {}))
+        for index, picture in enumerate(pictures):
+            if index == 0:
+                stream.height, stream.width = picture.shape[:2]
+                stream.pix_fmt = pixels
+                if times:
+                    stream.codec_context.time_base = Fraction(1, 1000)
+                if prepare:
+                    prepare(stream)
+            frame = av.VideoFrame.from_ndarray(picture, format="rgb24")
+            frame.pts, frame.time_base = (times[index], Fraction(1, 1000)) if times else (index, Fraction(1, rate))
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def write_still(path, picture, **options):
+    Image.fromarray(picture).save(path, **options)
+    return path
+
+
+def numbered(count, size=(176, 144)):
+    """Moving texture, with each frame's number in stripes that survive any codec."""
+    texture = cv2.resize(np.random.default_rng(0).integers(0, 255, (12, 12, 3), np.uint8), size)
+    for index in range(count):
+        picture = np.roll(texture, index, axis=1)
+        for bit in range(8):
+            picture[:32, 16 * bit : 16 * bit + 16] = 255 * (index >> bit & 1)
+        yield picture
+
+
+def number_of(picture):
+    return sum(int(picture[16, 16 * bit + 8].mean() > 128) << bit for bit in range(8))
+
+
+portrait = cache(demonstration.portrait)
+
+
+@cache
+def _head(forged):
+    return demonstration.blended(portrait()) if forged else portrait().picture
+
+
+def scene(*faces, size=(480, 360), backdrop=(70, 80, 95)):
+    """Each face is (x, y, height in pixels, forged)."""
+    picture, region = np.full((size[1], size[0], 3), backdrop, np.uint8), portrait().region
+    for x, y, side, forged in faces:
+        scale = side / region.side
+        head = cv2.resize(_head(forged), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        move = np.array([[1, 0, round(x - region.x * scale)], [0, 1, round(y - region.y * scale)]], float)
+        cv2.warpAffine(head, move, size, picture, borderMode=cv2.BORDER_TRANSPARENT)
+    return picture
+
+
+def talking_head(count, forged=(), size=(480, 360), side=170):
+    for index in range(count):
+        yield scene((size[0] / 2 + 20 * np.sin(index / 15), size[1] / 2, side, index in forged), size=size)
