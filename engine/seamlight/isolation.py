@@ -14,6 +14,7 @@ import time
 import traceback
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import IO, Any, ParamSpec, TypeVar
 
 from seamlight.errors import Cancelled, MediaError, SeamlightError
@@ -40,7 +41,7 @@ class Worker:
         self._running(modules)
 
     def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        (result,) = self.stream(_once, function, *args, **kwargs)
+        (result,) = self.stream(_once, partial(function, *args, **kwargs))
         return result
 
     def stream(self, function: Callable[P, Iterator[T]], *args: P.args, **kwargs: P.kwargs) -> Generator[T]:
@@ -141,9 +142,10 @@ def serve() -> None:
     for module in sys.argv[1:]:
         with suppress(ImportError):  # the request that needs it reports the failure
             __import__(module)
-    while sys.stdin.buffer.peek(1):
+    requests = os.fdopen(sys.stdin.fileno(), "rb")
+    while requests.peek(1):
         try:
-            function, args, kwargs = pickle.load(sys.stdin.buffer)
+            function, args, kwargs = pickle.load(requests)
             for item in function(*args, **kwargs):
                 _send("item", item)
             _send("done")
@@ -155,8 +157,8 @@ def serve() -> None:
             _send("error", unexpected)
 
 
-def _once(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Iterator[T]:
-    yield function(*args, **kwargs)
+def _once(function: Callable[[], Any]) -> Iterator[Any]:
+    yield function()
 
 
 def _send(kind: str, value: object = None) -> None:

@@ -113,7 +113,7 @@
     v(-4pt)
     text(9.6pt, face.lines.join(" "))
     if face.timeline != none {
-      block(above: 0.7em, below: 0.4em, image(face.timeline, width: 100%, scaling: "smooth", alt: "Scores over time"))
+      block(above: 0.7em, below: 0.4em, image(face.timeline, width: 100%, scaling: auto, alt: "Scores over time"))
       text(7.8pt, fill: faint)[Detector score of each sampled frame. Dashed line: review threshold. Yellow band: inconclusive. Orange: flagged stretch. × not assessed. ▼ bookmark.]
     }
   })
@@ -141,7 +141,7 @@
   }
   if exhibit.runs != () {
     heading(level: 2, outlined: false)[Every run on this exhibit]
-    block(sticky: true, small[The faces above are from run #exhibit.reported_run. Outcomes here are before any correction.])
+    block(sticky: true, small[The outcome above is from run #exhibit.reported_run. Outcomes here are before any correction.])
     listing((auto, auto, 1fr, 0.7fr, auto, 1.2fr), ("Run", "Finished", "Model", "Frames", "Score", "Outcome"), exhibit.runs, size: 8.8pt)
   }
 }
@@ -169,9 +169,9 @@
   column-gutter: 8mm,
   align: bottom,
   [#if data.laboratory != "" [#text(11pt, fill: faint, data.laboratory) #v(-6pt)] #text(23pt, fill: ink, weight: "bold")[Face forgery examination]],
-  if data.logo != none { image(data.logo, width: 40mm, height: 17mm, fit: "contain", scaling: "smooth", alt: "Laboratory logo") },
+  if data.logo != none { image(data.logo, width: 40mm, height: 17mm, fit: "contain", scaling: auto, alt: "Laboratory logo") },
 )
-#v(-2pt)
+#v(2pt)
 #line(length: 100%, stroke: 1.2pt + ink)
 #v(-8pt)
 #pairs((
@@ -248,7 +248,7 @@
   ("Written by", "Seamlight " + data.version),
 ))
 
-#block(breakable: data.opinion.len() > 1500)[
+#block(breakable: data.opinion.len() > 1500, above: 2.2em)[
   = The examiner’s opinion <opinion>
 
   #if data.opinion != "" { par(data.opinion) } else {

@@ -24,7 +24,8 @@ def run(arguments: Namespace) -> int:
     paths, sampling = find_media(arguments.paths), Sampling(every_frame=arguments.every_frame)
     if not paths:
         raise SeamlightError(f"no videos or stills in {', '.join(map(str, arguments.paths))}")
-    model, outcomes = find_model(arguments.model), []
+    model = find_model(arguments.model)
+    outcomes: list[Outcome | None] = []
     with ExitStack() as stack:
         display = stack.enter_context(ProgressDisplay())
         if arguments.case:

@@ -30,10 +30,12 @@ class CardList(QListView):
     chosen = Signal(object)
 
     def __init__(self, describe: Callable[[Any], Card]) -> None:
-        super().__init__(uniformItemSizes=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        super().__init__(uniformItemSizes=True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.empty_text = ""
         self.rows = _Rows(describe)
         self._quiet = False
+        self._current: Hashable = None
         self.setModel(self.rows)
         self.setItemDelegate(_Painter(self.rows))
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
@@ -46,7 +48,8 @@ class CardList(QListView):
             self.rows.replace(keys)
             self.doItemsLayout()
             self.verticalScrollBar().setValue(scrolled)
-        self.setAutoScroll(False)
+        self.setAutoScroll(current != self._current)  # follow a new selection, but not one that is merely re-sorted
+        self._current = current
         self.setCurrentIndex(self.rows.index(keys.index(current)) if current in keys else QModelIndex())
         self.setAutoScroll(True)
         self._quiet = False

@@ -48,7 +48,9 @@ class CaseCommands:
             "relink": partial(prompts.ask_folder, parent, "Folder to search for the evidence", self._relink),
             "report": self._report,
             "export_frame": partial(self._export_picture, None),
-            "export_face": lambda: self._inspection.current and self._export_picture(self._inspection.current.region),
+            "export_face": lambda: (
+                self._export_picture(self._inspection.current.region) if self._inspection.current else None
+            ),
             "pause": lambda: workspace.engine.set_paused(not workspace.engine.paused),
             "cancel": workspace.cancel,
             "backbone": partial(prompts.ask_folder, parent, "Folder that holds the backbone", self._import_backbone),
@@ -70,11 +72,13 @@ class CaseCommands:
         )
 
     def _demonstration(self) -> None:
+        def made(clip: Path) -> None:
+            self._say("")
+            self._workspace.add([clip])
+
         self._say("Making the demonstration clip…")
         chores = self._workspace.chores
-        chores.run(
-            partial(chores.worker.call, _demonstration_clip), lambda clip: (self._say(""), self._workspace.add([clip]))
-        )
+        chores.run(partial(chores.worker.call, _demonstration_clip), made)
 
     def _verify(self) -> None:
         def tell(problems: list[str]) -> None:
@@ -97,7 +101,7 @@ class CaseCommands:
 
         def tell(result: tuple[list[Path], int]) -> None:
             found, missing = result
-            workspace.reload_items(lambda: found and workspace.select(found[0]))
+            workspace.reload_items(lambda: workspace.select(found[0]) if found else None)
             self._say(f"Found {len(found)} of {wording.count(missing, 'missing exhibit')}.")
 
         workspace.chores.run(search, tell)

@@ -7,14 +7,14 @@ from typing import Any
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QAction, QImage
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from seamlight import wording
 from seamlight.analysis.results import Outcome
 from seamlight.cases.case import Item
 from seamlight.cases.records import Description
 from seamlight_app.gui.cards import Card, CardList
-from seamlight_app.gui.widgets import STRETCH, column, label, row, tool
+from seamlight_app.gui.widgets import STRETCH, choice, column, label, row, tool
 from seamlight_app.gui.workspace import Workspace
 
 _ORDERS: dict[str, Callable[[Item], Any]] = {
@@ -42,9 +42,7 @@ class EvidencePanel(QWidget):
         self._workspace = workspace
         self._pictures: dict[Path, QImage | None] = {}
         self.list = CardList(self._card)
-        self.order, self.filter = QComboBox(accessibleName="Order"), QComboBox(accessibleName="Filter")
-        self.order.addItems(list(_ORDERS))
-        self.filter.addItems(list(_FILTERS))
+        self.order, self.filter = choice("Order", _ORDERS), choice("Filter", _FILTERS)
         self.filter.setMinimumWidth(90)
         self.summary = label(role="faint")
         queue = row(self.summary, STRETCH, tool(actions["pause"]), tool(actions["cancel"]))

@@ -9,14 +9,12 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import (
     QBoxLayout,
-    QComboBox,
     QDialog,
     QFormLayout,
     QLineEdit,
     QListWidget,
     QListWidgetItem,
     QPlainTextEdit,
-    QProgressBar,
     QWidget,
 )
 
@@ -24,7 +22,7 @@ from seamlight.errors import Cancelled
 from seamlight.progress import Progress
 from seamlight.reports.details import Details, recall, remember
 from seamlight_app.gui import prompts
-from seamlight_app.gui.widgets import STRETCH, boxed, button, column, label, row, show_progress
+from seamlight_app.gui.widgets import STRETCH, boxed, button, choice, column, label, progress_bar, row, show_progress
 from seamlight_app.gui.workspace import Workspace
 
 _FIELDS = {
@@ -52,16 +50,16 @@ class ExportDialog(QDialog):
             placeholderText="Yours alone. Left empty, the report has ruled lines to write on."
         )
         self.opinion.setTabChangesFocus(True)
-        self.paper = QComboBox()
-        self.paper.addItems(list(_PAPERS))
+        self.paper = choice("Paper", _PAPERS)
         self.folder = QLineEdit(str(_new_folder(Path.home())))
-        self.exhibits = QListWidget(uniformItemSizes=True)
+        self.exhibits = QListWidget()
+        self.exhibits.setUniformItemSizes(True)
         for item in workspace.items.values():
             if item.exhibit:
                 entry = QListWidgetItem(f"{item.exhibit.id}. {item.path.name}", self.exhibits)
                 entry.setData(Qt.ItemDataRole.UserRole, item.exhibit.id)
         self._check_all(Qt.CheckState.Checked)
-        self.status, self._bar = label(wrap=True), QProgressBar(textVisible=False, visible=False)
+        self.status, self._bar = label(wrap=True), progress_bar()
         self.export_button, self._close_button = button("Export", self._export), button("Close", self.reject)
         self._open_button = button(
             "Open the folder", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.written)))

@@ -29,13 +29,16 @@ class FacesPanel(QWidget):
         corrections = [actions[name] for name in ("rename", "merge", "split", "exclude", "undo")]
         self.list.addActions([actions["sheet"], *corrections])
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        correct = QToolButton(text="Correct…", popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        correct = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        correct.setText("Correct…")
         correct.setStyleSheet("QToolButton::menu-indicator { image: none; }")
         correct.setMenu(QMenu(correct))
         correct.menu().addActions(corrections)
         self.setLayout(column(self.list, row(tool(actions["sheet"], text=True), STRETCH, correct), margin=4))
         self.list.chosen.connect(self._choose)
-        self.list.doubleClicked.connect(lambda: workspace.face and playback.seek(workspace.face.key_sample.frame))
+        self.list.doubleClicked.connect(
+            lambda: playback.seek(workspace.face.key_sample.frame) if workspace.face else None
+        )
         workspace.selected.connect(self._pictures.clear)
         workspace.face_changed.connect(self.refresh)
         self.refresh()
@@ -87,12 +90,14 @@ class FrameSheet(QDialog):
         layout = column(label(face.face.name, "title"), margin=12)
         for heading, samples in (("Highest scores", face.highest), ("Lowest scores", face.lowest)):
             for sample in samples:
-                made = QToolButton(
-                    text=f"{wording.number(sample.score)} · frame {sample.frame}", iconSize=QSize(112, 112)
-                )
+                made = QToolButton()
+                made.setText(f"{wording.number(sample.score)} · frame {sample.frame}")
+                made.setIconSize(QSize(112, 112))
                 made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
                 made.setMinimumSize(128, 146)
-                made.clicked.connect(lambda *, frame=sample.frame: playback.path == path and playback.seek(frame))
+                made.clicked.connect(
+                    lambda *, frame=sample.frame: playback.seek(frame) if playback.path == path else None
+                )
                 self.buttons.append(made)
             layout.addWidget(label(heading, "faint"))
             layout.addLayout(row(*self.buttons[-len(samples) :], STRETCH))

@@ -1,12 +1,12 @@
 """The untouched face beside its Grad-CAM and wavelet maps."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QSlider, QSpinBox, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QSlider, QSpinBox, QWidget
 
 from seamlight import wording
 from seamlight.explain.settings import BANDS, WAVELETS, WaveletSettings
 from seamlight_app.gui.inspection import Inspection
-from seamlight_app.gui.widgets import Legend, Tile, column, label, row
+from seamlight_app.gui.widgets import Legend, Tile, choice, column, label, row
 from seamlight_app.gui.workspace import Workspace
 
 
@@ -22,14 +22,15 @@ class Inspector(QWidget):
         self._legends = {"grad-cam": Legend("none", "strong"), "wavelet": Legend("none", "much")}
         self._legends["grad-cam"].setToolTip(wording.GRAD_CAM_CAVEAT)
         self._legends["wavelet"].setToolTip(wording.WAVELET_CAVEAT)
-        self.wavelet = QComboBox(accessibleName="Wavelet")
-        self.wavelet.addItems(WAVELETS)
+        self.wavelet = choice("Wavelet", WAVELETS)
         self.level = QSpinBox(prefix="level ", minimum=1, maximum=4)
         self.gain = QDoubleSpinBox(prefix="gain ", minimum=0.5, maximum=16, singleStep=0.5, decimals=1, value=1)
-        self.band = QComboBox(accessibleName="Band laid over the video")
-        self.band.addItems(BANDS)
+        self.band = choice("Band laid over the video", BANDS)
         self.band.setCurrentText(WaveletSettings().band)
-        self.opacity = QSlider(Qt.Orientation.Horizontal, minimum=10, maximum=100, value=70, accessibleName="Opacity")
+        self.opacity = QSlider(Qt.Orientation.Horizontal)
+        self.opacity.setRange(10, 100)
+        self.opacity.setValue(70)
+        self.opacity.setToolTip("Opacity of the overlays")
         maps = QGridLayout()
         maps.setSpacing(5)
         for position, band in enumerate(BANDS):

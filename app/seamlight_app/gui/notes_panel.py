@@ -20,9 +20,10 @@ class NotesPanel(QWidget):
         self._workspace, self._playback = workspace, playback
         self._annotations: tuple[Annotation, ...] = ()
         self._exhibit = None if not workspace.shown else workspace.shown.exhibit
-        self.list = QListWidget(
-            wordWrap=True, spacing=2, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff
-        )
+        self.list = QListWidget()
+        self.list.setWordWrap(True)
+        self.list.setSpacing(2)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.entry = QLineEdit(placeholderText="Type a note on this file, then Enter", maxLength=1_000_000)
         self.edit_button, self.remove_button = (
             button("Edit…", self._edit),

@@ -42,6 +42,7 @@ class Playback(QObject):
         self.screen: Screen | None = None
         self.error = ""
         self.wanted = self.speed = 0
+        self.moved = False  # since the file was opened
         self.wavelets: WaveletSettings | None = None
         self.screen_pixels = 1280
         self._lane = Lane("player", self._failed)
@@ -56,6 +57,7 @@ class Playback(QObject):
     def open(self, path: Path | None) -> None:
         self.play(0)
         self.path, self.facts, self.screen, self.error, self.wanted = path, None, None, "", 0
+        self.moved = False
         self.opened.emit()
         self.arrived.emit()
         if path:
@@ -64,6 +66,7 @@ class Playback(QObject):
 
     def seek(self, frame: int) -> None:
         if self.facts:
+            self.moved = True
             self.wanted = min(max(frame, 0), self.facts.frames - 1)
             self._started = time.monotonic(), float(self.times[self.wanted])
             self.refresh()

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QFontDatabase
-from PySide6.QtWidgets import QComboBox, QSplitter, QWidget
+from PySide6.QtWidgets import QSplitter, QWidget
 
 from seamlight import wording
 from seamlight_app.gui import theme
@@ -13,7 +13,7 @@ from seamlight_app.gui.playback import Playback
 from seamlight_app.gui.shown import Shown
 from seamlight_app.gui.timeline import Timeline
 from seamlight_app.gui.video_view import VideoView
-from seamlight_app.gui.widgets import STRETCH, boxed, column, label, row, tool
+from seamlight_app.gui.widgets import STRETCH, boxed, choice, column, label, row, tool
 from seamlight_app.gui.workspace import Workspace
 
 
@@ -28,10 +28,10 @@ class Player(QWidget):
         self.timeline = Timeline(workspace, playback)
         self.place, self._zoom = label(), label(role="faint")
         self.place.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        self.run, self.compared = QComboBox(accessibleName="Run"), QComboBox(accessibleName="Run to compare with")
-        for choice in (self.run, self.compared):
-            choice.setMinimumWidth(120)
-            choice.activated.connect(lambda: workspace.choose_runs(self.run.currentData(), self.compared.currentData()))
+        self.run, self.compared = choice("Run"), choice("Run to compare with")
+        for box in (self.run, self.compared):
+            box.setMinimumWidth(120)
+            box.activated.connect(lambda: workspace.choose_runs(self.run.currentData(), self.compared.currentData()))
         self._runs = boxed(row(self.run, label("compared with (blue)", "faint"), self.compared, STRETCH))
         steps = (tool(actions[name]) for name in ("step_back", "play", "step", "next_stretch", "bookmark"))
         transport = row(*steps, self.place, STRETCH, tool(actions["score_range"], text=True), self._zoom)
@@ -47,6 +47,8 @@ class Player(QWidget):
         self.view.zoomed.connect(lambda: self._zoom.setText(f"{self.view.zoom:.0%}"))
         for signal in (playback.arrived, playback.speed_changed):
             signal.connect(self._show_place)
+        for signal in (playback.opened, workspace.shown_changed):
+            signal.connect(self._go_to_a_face)
         workspace.items_changed.connect(self._show_outcome)
         workspace.shown_changed.connect(self.refresh)
 
@@ -54,6 +56,12 @@ class Player(QWidget):
         self._show_outcome()
         if shown := self._workspace.shown:
             self._show_runs(shown)
+
+    def _go_to_a_face(self) -> None:
+        """A file whose first frame does not show its main face opens on a frame that does."""
+        face, shown, playback = self._workspace.face, self._workspace.shown, self._playback
+        if face and shown and shown.run and playback.facts and not playback.moved and not face.at(0, 0):
+            playback.seek(face.key_sample.frame)
 
     def _show_outcome(self) -> None:
         shown, colour = self._workspace.shown, theme.current().text
@@ -84,8 +92,8 @@ class Player(QWidget):
         self.compared.clear()
         self.compared.addItem("nothing", None)
         for run in shown.runs:
-            for choice in (self.run, self.compared):
-                choice.addItem(f"Run {run.id}: {run.settings.model_name}, {wording.number(run.verdict.score)}", run.id)
+            for box in (self.run, self.compared):
+                box.addItem(f"Run {run.id}: {run.settings.model_name}, {wording.number(run.verdict.score)}", run.id)
         self.run.setCurrentIndex(self.run.findData(shown.run.summary.id) if shown.run else -1)
         self.compared.setCurrentIndex(self.compared.findData(shown.compared.id) if shown.compared else 0)
 

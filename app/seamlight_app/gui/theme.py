@@ -99,9 +99,12 @@ def see_through(colour: QColor, alpha: int) -> QColor:
 
 
 def icon(name: str) -> QIcon:
-    svg = f'<svg viewBox="0 0 24 24"><path fill-rule="evenodd" fill="{_current.text}" d="{_ICONS[name]}"/></svg>'
-    pixmap = QPixmap(72, 72)
-    pixmap.fill(Qt.GlobalColor.transparent)
-    with QPainter(pixmap) as painter:
-        QSvgRenderer(svg.encode()).render(painter)
-    return QIcon(pixmap)
+    made = QIcon()
+    for mode, colour in ((QIcon.Mode.Normal, _current.text), (QIcon.Mode.Disabled, _current.line)):
+        svg = f'<svg viewBox="0 0 24 24"><path fill-rule="evenodd" fill="{colour}" d="{_ICONS[name]}"/></svg>'
+        pixmap = QPixmap(72, 72)
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
+            QSvgRenderer(svg.encode()).render(painter)
+        made.addPixmap(pixmap, mode)
+    return made

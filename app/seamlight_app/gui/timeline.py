@@ -17,8 +17,9 @@ from seamlight_app.gui.shown import Shown, ShownFace
 from seamlight_app.gui.widgets import row
 from seamlight_app.gui.workspace import Workspace
 
-_LANE_PIXELS = 46
-_PITCH = 1.25  # a lane's scores span 1; the rest separates it from the next
+_LANE_PIXELS = 56
+_PITCH = 1.5  # a lane's scores span 1; above them go its name and its flagged stretches
+_TOP = 1.44
 _MOST_DOTS = 600
 
 
@@ -77,7 +78,7 @@ class Timeline(QWidget):
             self._draw_lane(shown, face, limits, floor)
             ticks += [(floor + value, wording.number(value)) for value in (limits.lower, limits.upper)]
         self.plot.getAxis("left").setTicks([ticks])
-        self.plot.setYRange(1.12 - max(1, len(self.lanes)) * _PITCH, 1.12, padding=0)
+        self.plot.setYRange(_TOP - max(1, len(self.lanes)) * _PITCH, _TOP, padding=0)
         self._marks.update()
 
     def eventFilter(self, watched: Any, event: QEvent) -> bool:
@@ -87,7 +88,7 @@ class Timeline(QWidget):
         frame = self._playback.frame_at(point.x())
         if event.type() != QEvent.Type.MouseMove:
             self._anchor = frame if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else None
-            if 0 <= (lane := int((1.12 - point.y()) // _PITCH)) < len(self.lanes):
+            if 0 <= (lane := int((_TOP - point.y()) // _PITCH)) < len(self.lanes):
                 self._workspace.select_face(self.lanes[lane].id)
         if self._anchor is not None:
             self.set_range(self._anchor, frame)
@@ -139,11 +140,11 @@ class Timeline(QWidget):
             (Outcome.INCONCLUSIVE, limits.lower, limits.upper),
             (Outcome.FLAGGED, limits.upper, 1),
         ):
-            self._shade(QRectF(first, floor + low, last - first, high - low), colours.colour(outcome), 30)
+            self._shade(QRectF(first, floor + low, last - first, high - low), colours.colour(outcome), 42)
         for stretch in face.track.stretches:
-            self._shade(
-                QRectF(stretch.start, floor, stretch.end - stretch.start, 1), colours.colour(Outcome.FLAGGED), 75
-            )
+            for low, height, alpha in ((0, 1, 60), (1, 0.07, 255)):
+                area = QRectF(stretch.start, floor + low, stretch.end - stretch.start, height)
+                self._shade(area, colours.colour(Outcome.FLAGGED), alpha)
         if face.compared_line is not None and shown.compared:
             other = QColor(colours.accent)
             self._curve(face.compared_line, floor, other, "s")
@@ -160,7 +161,7 @@ class Timeline(QWidget):
             symbolPen=None,
             symbolBrush=colours.faint,
         )
-        name = pg.TextItem(face.face.name[:40], colours.text if selected else colours.faint, anchor=(0, 0.15))
+        name = pg.TextItem(face.face.name[:40], colours.text if selected else colours.faint, anchor=(0, 0.9))
         name.setPos(first, floor + 1)
         self.plot.addItem(name)
 

@@ -7,6 +7,7 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QAction, QColor, QImage, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QComboBox,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -57,6 +58,21 @@ def button(text: str, clicked: Callable[[], object]) -> QPushButton:
     return made
 
 
+def choice(name: str, options: Iterable[str] = ()) -> QComboBox:
+    made = QComboBox()
+    made.setAccessibleName(name)
+    made.addItems(list(options))
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # after a click, the keys should still drive the player
+    return made
+
+
+def progress_bar() -> QProgressBar:
+    bar = QProgressBar(textVisible=False)
+    bar.setMaximumHeight(10)
+    bar.hide()
+    return bar
+
+
 def show_progress(bar: QProgressBar, progress: Progress) -> None:
     """In thousandths, since byte counts overflow Qt's integers. An unknown total shows as busy."""
     bar.setMaximum(1000 if progress.total else 0)
@@ -78,7 +94,7 @@ def boxed(layout: QLayout) -> QWidget:
 
 
 def scrolling(widget: QWidget) -> QScrollArea:
-    area = QScrollArea(widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area = QScrollArea(widgetResizable=True)
     area.setWidget(widget)
     return area
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QProgressBar, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QStackedWidget, QTabWidget, QWidget
 
 from seamlight.errors import BackboneError, EvidenceError
 from seamlight.progress import Progress
@@ -24,7 +24,7 @@ from seamlight_app.gui.player import Player
 from seamlight_app.gui.prompts import present
 from seamlight_app.gui.review_commands import ReviewCommands
 from seamlight_app.gui.welcome import Welcome
-from seamlight_app.gui.widgets import Notice, boxed, column, label, scrolling, show_progress
+from seamlight_app.gui.widgets import Notice, boxed, column, label, progress_bar, scrolling, show_progress
 from seamlight_app.gui.workspace import Workspace
 from seamlight_resources import FOLDER
 
@@ -48,7 +48,8 @@ class Window(QMainWindow):
         self.inspector = Inspector(self.workspace, self.inspection)
         self.facts, self.notes = FactsPanel(self.workspace), NotesPanel(self.workspace, self.playback, self.commands)
         self.device, self.activity = label("Detector not loaded yet", "faint"), label()
-        self._bar = QProgressBar(textVisible=False, maximumWidth=160, maximumHeight=10, visible=False)
+        self._bar = progress_bar()
+        self._bar.setFixedWidth(160)
         self._case_commands = CaseCommands(self, self.workspace, self.playback, self.inspection, self._say)
         self.open_paths = self._case_commands.open_paths
         self._lay_out()
@@ -100,11 +101,11 @@ class Window(QMainWindow):
             bar.addSeparator()
         self._menus["&View"].addSeparator()
         left = [
-            self._dock(*each, Qt.DockWidgetArea.LeftDockWidgetArea)
-            for each in (("Evidence", self.evidence), ("Faces", self.faces))
+            self._dock(title, panel, Qt.DockWidgetArea.LeftDockWidgetArea)
+            for title, panel in (("Evidence", self.evidence), ("Faces", self.faces))
         ]
         panels = ("Inspector", scrolling(self.inspector)), ("File", self.facts), ("Notes", self.notes)
-        right = [self._dock(*each, Qt.DockWidgetArea.RightDockWidgetArea) for each in panels]
+        right = [self._dock(title, panel, Qt.DockWidgetArea.RightDockWidgetArea) for title, panel in panels]
         self.docks = {dock.objectName(): dock for dock in left + right}
         self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.South)
         for dock in right[1:]:
@@ -117,8 +118,8 @@ class Window(QMainWindow):
         if self._settings.contains("docks"):
             self.restoreGeometry(self._settings.value("geometry"))
             self.restoreState(self._settings.value("docks"))
-        self._recent = QMenu("Recent cases", self)
-        self._menus["&File"].insertMenu(self.commands["save_case"], self._recent)
+        self.recent = QMenu("Recent cases", self)
+        self._menus["&File"].insertMenu(self.commands["save_case"], self.recent)
         self.statusBar().addWidget(self._bar)
         self.statusBar().addWidget(self.activity)
         self.statusBar().addPermanentWidget(self.device)
@@ -163,7 +164,7 @@ class Window(QMainWindow):
         engine.loaded.connect(self.device.setText)
         engine.needs_download.connect(self.welcome.download.setText)
         engine.progressed.connect(self._show_progress)
-        engine.changed.connect(lambda: engine.current or self._show_progress(None))
+        engine.changed.connect(lambda: None if engine.current else self._show_progress(None))
 
     def _warm_up(self) -> None:
         self.workspace.engine.warm_up()
@@ -200,10 +201,10 @@ class Window(QMainWindow):
             recent.insert(0, case.path)
         recent = [path for path in dict.fromkeys(recent) if path.exists()][:_MOST_RECENT]
         self._settings.setValue("recent", [str(path) for path in recent])
-        self._recent.clear()
+        self.recent.clear()
         for path in recent:
-            self._recent.addAction(str(path).replace("&", "&&"), partial(self.workspace.open_case, path))
-        self._recent.setEnabled(bool(recent))
+            self.recent.addAction(str(path).replace("&", "&&"), partial(self.workspace.open_case, path))
+        self.recent.setEnabled(bool(recent))
         self.welcome.show_recent(recent)
         self._show_title()
 
@@ -216,7 +217,9 @@ class Window(QMainWindow):
 
     def _show_title(self) -> None:
         shown, case = self.workspace.shown, self.workspace.case
-        self.setWindowTitle(" – ".join(filter(None, (shown and shown.path.name, case and case.path.stem, "Seamlight"))))
+        self.setWindowTitle(
+            " – ".join(filter(None, (shown.path.name if shown else "", case.path.stem if case else "", "Seamlight")))
+        )
         self._enable_actions()
 
     def _show_overlays(self) -> None:
@@ -235,7 +238,9 @@ class Window(QMainWindow):
             show_progress(self._bar, progress)
 
     def _show_problem(self, error: Exception) -> None:
-        remedy = {BackboneError: "backbone", EvidenceError: "relink"}.get(type(error))
+        remedy = (
+            "backbone" if isinstance(error, BackboneError) else "relink" if isinstance(error, EvidenceError) else ""
+        )
         text = str(error) or type(error).__name__
         self.notice.say(text[0].upper() + text[1:], self.commands[remedy] if remedy else None)
 

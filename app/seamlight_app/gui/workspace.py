@@ -137,8 +137,12 @@ class Workspace(QObject):
             )
 
     def reload_items(self, then: Callable[[], object]) -> None:
+        def loaded(items: list[Item]) -> None:
+            self._set_items(items)
+            then()
+
         if self.case:
-            self.records.run(self.case.items, lambda items: (self._set_items(items), then()))
+            self.records.run(self.case.items, loaded)
 
     def close(self) -> None:
         self._closed = True

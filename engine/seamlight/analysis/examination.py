@@ -118,7 +118,7 @@ class Examination:
     def _result(self) -> Analysis:
         span = sampling.spans(self._times, self._facts.duration, sorted(self._examined | self._unreadable))
         samples = {
-            track: [Sample(*sample[:-2], *span[sample.frame]) for sample in sorted(each)]  # type: ignore[call-arg]
+            track: [Sample(*sample[:-2], *span[sample.frame]) for sample in sorted(each)]
             for track, each in self._samples.items()
         }
         tracks = judge_tracks(samples, self._settings.thresholds)

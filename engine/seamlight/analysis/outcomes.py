@@ -32,11 +32,11 @@ def judge_tracks(samples: Mapping[int, Sequence[Sample]], thresholds: Thresholds
         if track not in series:
             tracks.append(Track(track, tuple(each), _not_assessed(sample.declined for sample in each)))
             continue
-        average, windows = series[track].average, series[track].windows()
+        average = series[track].average
         # The discount fades out towards the lower threshold: a crowd is no reason to clear a face.
         average -= for_faces * float(np.interp(average, (lower, upper + for_faces), (0, 1)))
-        verdict = verdict_of(to_score(max(average, float(windows.max()) - for_windows)), thresholds)
-        stretches = series[track].stretches(windows, upper) if verdict.outcome is Outcome.FLAGGED else ()
+        verdict = verdict_of(to_score(max(average, series[track].peak() - for_windows)), thresholds)
+        stretches = series[track].stretches(upper) if verdict.outcome is Outcome.FLAGGED else ()
         tracks.append(Track(track, tuple(each), verdict, stretches))
     return tuple(tracks)
 
@@ -73,18 +73,25 @@ class _Series:
         self._log_odds = np.array([to_log_odds(sample.score) for sample in samples if sample.score is not None])
         self._lengths = np.array([max(sample.end - sample.start, 1e-6) for sample in self._samples])
         self.seconds = float(self._lengths.sum())
+        self._edges = np.concatenate([[0], np.cumsum(self._lengths)])
+        self._window = min(WINDOW_SECONDS, self.seconds)
         self.average = float(np.average(self._log_odds, weights=self._lengths))
 
-    def windows(self) -> Floats:
-        """The average of the window around each sample."""
-        edges = np.concatenate([[0], np.cumsum(self._lengths)])
-        area = np.concatenate([[0], np.cumsum(self._lengths * self._log_odds)])
-        length = min(WINDOW_SECONDS, self.seconds)
-        starts = np.clip((edges[:-1] + edges[1:] - length) / 2, 0, self.seconds - length)
-        return np.asarray((np.interp(starts + length, edges, area) - np.interp(starts, edges, area)) / length)
+    def peak(self) -> float:
+        """The highest average of any window. It is always one that starts or ends on a sample's edge."""
+        return float(self._averages(np.concatenate([self._edges, self._edges - self._window])).max())
 
-    def stretches(self, windows: Floats, upper: float) -> tuple[Stretch, ...]:
-        """Unbroken runs whose windows are above the threshold, trimmed to samples that are above it themselves."""
+    def _averages(self, starts: Floats) -> Floats:
+        area = np.concatenate([[0], np.cumsum(self._lengths * self._log_odds)])
+        starts = np.clip(starts, 0, self.seconds - self._window)
+        return (
+            np.interp(starts + self._window, self._edges, area) - np.interp(starts, self._edges, area)
+        ) / self._window
+
+    def stretches(self, upper: float) -> tuple[Stretch, ...]:
+        """Unbroken runs of samples in a window above the threshold, trimmed to those that are above it themselves."""
+        opens, closes = self._edges[:-1], self._edges[1:] - self._window
+        windows = np.max([self._averages(starts) for starts in (opens, closes, (opens + closes) / 2)], axis=0)
         starts, ends = np.array([(sample.start, sample.end) for sample in self._samples]).T
         piece = np.cumsum(starts - np.concatenate([starts[:1], ends[:-1]]) > WINDOW_SECONDS / 2)
         found = []

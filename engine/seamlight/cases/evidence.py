@@ -93,7 +93,7 @@ class Evidence:
     def _where(self, condition: str, *values: object) -> list[Exhibit]:
         with self._store.transaction() as db:
             rows = db.query(f"{_EXHIBITS} AND {condition} ORDER BY evidence.id", values)
-            return [Exhibit(**row | {"path": Path(os.fsdecode(row["path"]))}) for row in rows]
+            return [Exhibit(r["id"], Path(os.fsdecode(r["path"])), r["sha256"], r["size"], r["taken_in"]) for r in rows]
 
 
 def check_unchanged(exhibit: Exhibit, on_progress: OnProgress = ignore) -> None:

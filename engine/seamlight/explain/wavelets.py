@@ -7,7 +7,7 @@ import pywt
 from seamlight.explain.settings import BANDS, WaveletSettings
 from seamlight.pictures import Floats, Picture
 
-FULL_SCALE = 12.0  # the detail, in grey levels, that fills the colour scale at a gain of 1
+FULL_SCALE = 16.0  # the detail, in grey levels, that fills the colour scale at a gain of 1
 
 
 def wavelet_maps(picture: Picture, settings: WaveletSettings) -> dict[str, Floats]:

@@ -1,22 +1,18 @@
 """Every face in a picture: follow the known ones with the mesh, then search for the rest."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
-
-import numpy as np
 
 from seamlight.faces.geometry import region_of
 from seamlight.faces.networks import Detection, FaceNetworks
 from seamlight.faces.records import Region
+from seamlight.faces.tiles import Square, TileMemory, tiles_of
 from seamlight.pictures import Floats, Picture
 
-Square = tuple[float, float, float]
-
-# The detector finds a face that fills about 1/16 of its view, so a tile of this size finds one of 40 px.
-_FINEST_TILE = 640
-_TILE_OVERLAP = 0.15
+# A weaker detection must be repeated from close up: the mesh alone will find a face in almost anything.
+_LIKELY = 0.55
 # A detection that the mesh cannot confirm is kept, unscored, only if the detector is this certain.
 _CERTAIN = 0.75
 _SAME_FACE = 0.45
@@ -41,7 +37,13 @@ class FaceFinder:
     def __init__(self) -> None:
         self._networks = FaceNetworks()
 
-    def find(self, picture: Picture, known: Iterable[Region] = (), search: Search = Search.TILES) -> list[Face]:
+    def find(
+        self,
+        picture: Picture,
+        known: Iterable[Region] = (),
+        search: Search = Search.TILES,
+        memory: TileMemory | None = None,
+    ) -> list[Face]:
         """Faces from left to right. `known` gives where faces were in a nearby frame."""
         faces: list[Face] = []
         for region in known:
@@ -51,15 +53,17 @@ class FaceFinder:
                 search = max(search, Search.WHOLE_PICTURE)
                 self._search(picture, [_around(region.x, region.y, region.side * 5)], faces)
         height, width = picture.shape[:2]
-        longest = max(height, width)
-        if search >= Search.WHOLE_PICTURE:
-            self._search(picture, [_around(width / 2, height / 2, longest)], faces)
-        if search is Search.TILES:
-            self._search(picture, _tiles(width, height), faces)
-            # A face that fills the picture is found only with room around it.
-            for room in (2.0, 1.4, 3.0):
+        # A face that fills the picture is found only with room around it.
+        whole, roomy, *last_resorts = (_around(width / 2, height / 2, max(height, width) * k) for k in (1, 2, 1.4, 3))
+        if search is Search.WHOLE_PICTURE:
+            self._search(picture, [whole], faces)
+        elif search is Search.TILES:
+            self._search(
+                picture, [whole, roomy, *(memory.changed(picture) if memory else tiles_of(width, height))], faces
+            )
+            for square in last_resorts:
                 if not any(face.landmarks is not None for face in faces):
-                    self._search(picture, [_around(width / 2, height / 2, longest * room)], faces)
+                    self._search(picture, [square], faces)
         return sorted(faces, key=lambda face: face.region.x)
 
     def close(self) -> None:
@@ -72,9 +76,14 @@ class FaceFinder:
                 continue
             face = self._fit(picture, region)
             if face and face.region.distance(region) < _SAME_FACE:
-                _add(faces, face)
+                if certainty >= _LIKELY or self._seen_close_up(picture, face.region):
+                    _add(faces, face)
             elif certainty >= _CERTAIN:
                 _add(faces, Face(region, None))
+
+    def _seen_close_up(self, picture: Picture, region: Region) -> bool:
+        again = self._networks.detect(picture, *_around(region.x, region.y, region.side * 4))
+        return any(each.certainty >= _LIKELY and each.region.distance(region) < _SAME_FACE for each in again)
 
     def _fit(self, picture: Picture, near: Region) -> Face | None:
         """Refit until the mesh stops moving, so that the crop hardly depends on where the search began."""
@@ -101,19 +110,3 @@ def _add(faces: list[Face], new: Face) -> None:
 
 def _around(x: float, y: float, side: float) -> Square:
     return x - side / 2, y - side / 2, side
-
-
-def _tiles(width: int, height: int) -> Iterator[Square]:
-    side = float(max(width, height))
-    while side > _FINEST_TILE * 1.1:
-        side = max(side / 3, _FINEST_TILE)
-        for top in _starts(height, side):
-            for left in _starts(width, side):
-                yield left, top, side
-
-
-def _starts(length: int, side: float) -> list[float]:
-    if length <= side:
-        return [(length - side) / 2]
-    steps = math.ceil((length - side) / (side * (1 - _TILE_OVERLAP)))
-    return [float(start) for start in np.linspace(0, length - side, steps + 1)]

@@ -19,13 +19,15 @@ _HEIGHT_PER_RADIUS = 3.1
 
 def region_of(landmarks: Floats) -> Region:
     """The radius of the whole 3-D mesh barely changes with speech or a turn, so crops hold steady."""
-    centre = (landmarks.min(axis=0) + landmarks.max(axis=0)) / 2
     radius = math.sqrt(landmarks.var(axis=0).sum())
     across = landmarks[EYE_CORNERS[1]] - landmarks[EYE_CORNERS[0]]
     down = landmarks[CHIN] - landmarks[FOREHEAD]
     # Near profile the eye line shrinks to nothing, and the line from forehead to chin takes over.
-    angle = math.degrees(math.atan2(across[1] - down[0] / 2, across[0] + down[1] / 2))
-    return Region(float(centre[0]), float(centre[1]), radius * _HEIGHT_PER_RADIUS, angle)
+    tilt = math.atan2(across[1] - down[0] / 2, across[0] + down[1] / 2)
+    axes = np.array([[math.cos(tilt), math.sin(tilt)], [-math.sin(tilt), math.cos(tilt)]])
+    level = landmarks[:, :2] @ axes.T
+    x, y = (level.min(axis=0) + level.max(axis=0)) / 2 @ axes
+    return Region(float(x), float(y), radius * _HEIGHT_PER_RADIUS, math.degrees(tilt))
 
 
 def box_of(points: Floats, width: int, height: int) -> Box:

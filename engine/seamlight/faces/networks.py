@@ -10,7 +10,7 @@ from google.protobuf import text_format
 from mediapipe.framework.calculator_pb2 import CalculatorGraphConfig
 from mediapipe.framework.formats.rect_pb2 import NormalizedRect
 from mediapipe.python.solution_base import SolutionBase
-from mediapipe.python.solutions.face_detection import FaceDetection
+from mediapipe.python.solutions import face_detection  # noqa: F401  (registers the options that the graph names)
 
 from seamlight.faces.geometry import crop_transform, transform_points
 from seamlight.faces.records import Region
@@ -19,7 +19,15 @@ from seamlight.pictures import Floats, Picture
 DETECTOR_PIXELS = 192
 _MESH_PIXELS = 192
 _MESH_MARGIN = 1.5
-_LOWEST_CERTAINTY = 0.4
+
+# The ready-made FaceDetection ignores the threshold that it is given and keeps 0.6, which loses most small faces.
+_DETECTOR_GRAPH = """
+input_stream: "image"
+output_stream: "detections"
+node { calculator: "FaceDetectionFullRange" input_stream: "IMAGE:image" output_stream: "DETECTIONS:detections"
+       node_options { [type.googleapis.com/mediapipe.FaceDetectionOptions] {
+           min_score_thresh: 0.2 delegate { xnnpack { num_threads: 1 } } } } }
+"""
 
 # The ready-made FaceMesh runs its own detector first and keeps state between calls. This is the mesh alone.
 _MESH_GRAPH = """
@@ -40,17 +48,20 @@ class Detection(NamedTuple):
 
 class FaceNetworks:
     def __init__(self) -> None:
-        self._detector = FaceDetection(model_selection=1, min_detection_confidence=_LOWEST_CERTAINTY)
+        self._detector = SolutionBase(graph_config=text_format.Parse(_DETECTOR_GRAPH, CalculatorGraphConfig()))
         self._mesh = SolutionBase(graph_config=text_format.Parse(_MESH_GRAPH, CalculatorGraphConfig()))
         self._whole = NormalizedRect(x_center=0.5, y_center=0.5, width=1, height=1)
 
     def detect(self, picture: Picture, left: float, top: float, side: float) -> list[Detection]:
         """Faces in one square of the picture, which may reach past its edges."""
-        scale = side / DETECTOR_PIXELS
+        # Cut at twice the size and averaged down: sampling alone would turn a small face into noise.
+        scale, size = side / (2 * DETECTOR_PIXELS), (2 * DETECTOR_PIXELS,) * 2
         to_picture = np.array([[scale, 0, left], [0, scale, top]])
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        view = cv2.warpAffine(picture, to_picture, (DETECTOR_PIXELS, DETECTOR_PIXELS), flags=flags)
-        return [_detection(found, left, top, side) for found in self._detector.process(view).detections or ()]
+        view = cv2.warpAffine(picture, to_picture, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+        view = cv2.resize(view, (DETECTOR_PIXELS, DETECTOR_PIXELS), interpolation=cv2.INTER_AREA)
+        return [
+            _detection(found, left, top, side) for found in self._detector.process({"image": view}).detections or ()
+        ]
 
     def landmarks(self, picture: Picture, near: Region) -> Floats | None:
         """468 x 3 mesh points in the picture's pixels, or None where the network sees no face."""

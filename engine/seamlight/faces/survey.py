@@ -13,6 +13,7 @@ from seamlight.faces.finder import Face, FaceFinder, Search
 from seamlight.faces.geometry import box_of, crop_face
 from seamlight.faces.quality import reason_to_decline
 from seamlight.faces.records import Cut, Decline, Region, Sighting, Survey
+from seamlight.faces.tiles import TileMemory
 from seamlight.media.source import Source
 from seamlight.pictures import Floats, Picture
 
@@ -32,7 +33,7 @@ def survey(
     source: Source, frames: Sequence[int], pixels: int, margin: float, known: Mapping[int, Sequence[Region]] | None
 ) -> Iterator[Survey]:
     """`known` is None on the first pass, which also watches for cuts. Later it holds the faces near each frame."""
-    wanted, cut_finder = set(frames), CutFinder()
+    wanted, cut_finder, memory = set(frames), CutFinder(), TileMemory()
     tile_every = min(_TILE_SECONDS, source.facts.duration / 3)
     tiled_at = seen_at = -math.inf
     followed: list[Region] = []
@@ -46,12 +47,12 @@ def survey(
             continue
         time, picture = float(source.times[frame.index]), frame.picture()
         if cuts or time - seen_at > _FOLLOW_SECONDS:
-            followed = []
+            followed, memory = [], TileMemory()
         for region in known[frame.index] if known else ():
             if all(region.distance(other) > 0.5 for other in followed):
                 followed.append(region)
         tiles = bool(cuts) or time - tiled_at >= tile_every
-        faces = shared_finder().find(picture, followed, Search.TILES if tiles else Search.WHOLE_PICTURE)
+        faces = shared_finder().find(picture, followed, Search.TILES if tiles else Search.WHOLE_PICTURE, memory)
         if len(faces) > MOST_FACES:
             raise MediaError(f"frame {frame.index} holds more than the limit of {MOST_FACES} faces")
         sightings = tuple(_describe(picture, face, frame.damaged, pixels, margin) for face in faces)

@@ -33,7 +33,7 @@ class Batches:
 
     def _pair(self, rng: Generator, index: int) -> tuple[Example, Example, bool]:
         if self._forged and rng.random() < self._recipe.labelled_share:
-            genuine, forged, mask = self._genuine[index], self._forged[rng.integers(len(self._forged))], None
+            genuine, forged, mask = self._genuine[index], self._forged[int(rng.integers(len(self._forged)))], None
         else:
             genuine, forged, mask = self._maker.forge(rng, index)
         seed, pixels, margin = int(rng.integers(1 << 30)), self._recipe.pixels, self._recipe.margin

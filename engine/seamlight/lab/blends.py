@@ -12,7 +12,6 @@ from numpy.random import Generator
 
 from seamlight.lab import warps
 from seamlight.lab.degradations import resample, sharpen
-from seamlight.lab.innocent import speaking
 from seamlight.lab.portraits import Portrait
 from seamlight.pictures import Floats, Picture
 
@@ -24,57 +23,55 @@ class Forgery(NamedTuple):
 
 
 def self_blend(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forgery:
-    """Two versions of one picture, one inside the face and one around it. Either may be the softer."""
+    """Two versions of one picture, one inside the face and one around it. The inner is usually the softer."""
     region = face.region
-    altered = _recolour(rng, face.picture.astype(np.float32), rng.uniform(0.7, 1.6))
-    altered = sharpen(altered, rng.uniform(0.5, 2)) if rng.random() < 0.4 else _soften(rng, altered, region.side)
+    altered = _soften(rng, _recolour(rng, face.picture.astype(np.float32), rng.uniform(0.8, 1.8)), region.side)
     layer = altered
-    if rng.random() < 0.5:
+    if rng.random() < 0.25:
         layer, face = face.picture.astype(np.float32), Portrait(_bytes(altered), face.landmarks)
     move = cv2.getRotationMatrix2D((region.x, region.y), rng.normal(0, 1), rng.uniform(0.94, 1.06))
     move[:, 2] += rng.uniform(-1, 1, 2) * region.side * (0.04, 0.025)
-    layer = cv2.warpAffine(layer, move, layer.shape[1::-1], flags=cv2.INTER_LANCZOS4, borderMode=cv2.BORDER_REFLECT)
-    mask = _mask(rng, face, warps.WHOLE_FACE, warps.BELOW_BROWS, warps.BELOW_BROWS, warps.INNER_FACE)
-    return _paste(face, layer, mask * np.float32(rng.choice([0.75, 1, 1])))
+    layer = cv2.warpAffine(layer, move, layer.shape[1::-1], flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
+    layer = warps.wobble(rng, layer, region.side * rng.uniform(0, 0.008), 10)
+    return _paste(
+        face, layer, _mask(rng, face, warps.WHOLE_FACE, warps.BELOW_BROWS, warps.BELOW_BROWS, warps.INNER_FACE)
+    )
 
 
 def swap(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forgery:
     """Another person's face, warped to the pose and matched in colour, as graphics-based tools do."""
     mask = _mask(rng, face, warps.BELOW_BROWS, warps.BELOW_BROWS, warps.INNER_FACE, warps.WHOLE_FACE)
-    layer = warps.fit_onto(donors[0], face, rng.uniform(0, 0.9)).astype(np.float32)
-    layer = _match_colour(rng, layer, face, mask, relit=0.3)
-    if rng.random() < 0.5:
+    layer = warps.fit_onto(donors[0], face, rng.uniform(0, 1)).astype(np.float32)
+    layer = _match_colour(rng, layer, face, mask, relit=0.4)
+    if rng.random() < 0.4:
         mask *= 1 - cv2.GaussianBlur(warps.hull_mask(face, warps.INNER_LIPS), (0, 0), 0.8)
-    return _paste(_perhaps_softer(rng, face, 0.3), sharpen(layer, rng.uniform(0, 1)), mask)
+    if rng.random() < 0.3:
+        mask *= np.float32(rng.uniform(0.45, 0.9))
+    return _paste(face, sharpen(layer, rng.uniform(0, 0.7)), mask)
 
 
 def regenerate(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forgery:
     """An average of faces at low resolution: the smooth, generic look of an autoencoder's output."""
     mask = _mask(rng, face, warps.BELOW_BROWS, warps.INNER_FACE)
-    shape = rng.uniform(0, 0.5)
-    layers = [_match_colour(rng, warps.fit_onto(d, face, shape).astype(np.float32), face, mask) for d in donors]
-    own = np.float32(rng.uniform(0.1, 0.7))
-    layer = own * face.picture + (1 - own) * np.mean(layers, axis=0)
-    layer = _soften(rng, _smooth_skin(rng, layer), face.region.side)
+    layer = _smooth_skin(rng, _averaged(rng, face, donors, mask, own=rng.uniform(0.2, 0.85)))
+    layer = _soften(rng, layer, face.region.side)
     if rng.random() < 0.4:
         layer = sharpen(layer, rng.uniform(0.5, 1.5), face.region.side / 80)
-    forgery = _paste(face, _recolour(rng, layer, rng.uniform(0, 1)), mask)
-    return forgery._replace(genuine=_perhaps_softer(rng, face, 0.35).picture)
+    return _paste(face, _recolour(rng, layer, rng.uniform(0, 1)), mask)
 
 
 def reenact(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forgery:
-    """The same person redrawn with another expression, flatter shading and a borrowed mouth."""
-    side = face.region.side
-    redrawn = speaking(rng, face)
-    layer = redrawn.picture.astype(np.float32)
-    if rng.random() < 0.8:
-        lips = warps.hull_mask(redrawn, warps.INNER_LIPS if rng.random() < 0.6 else warps.OUTER_LIPS, 1.1)
-        borrowed = warps.fit_onto(donors[0], redrawn).astype(np.float32)
+    """The same person as a renderer draws them: waxy skin, features slightly astray, and a borrowed mouth."""
+    side, mask = face.region.side, _mask(rng, face, warps.WHOLE_FACE, warps.BELOW_BROWS)
+    layer = _averaged(rng, face, donors, mask, own=rng.uniform(0.6, 0.9))
+    if rng.random() < 0.6:
+        lips = warps.hull_mask(face, warps.INNER_LIPS if rng.random() < 0.6 else warps.OUTER_LIPS, 1.1)
+        borrowed = warps.fit_onto(donors[0], face).astype(np.float32)
         borrowed = _match_colour(rng, borrowed, face, warps.hull_mask(face, warps.MOUTH))
         layer += cv2.GaussianBlur(lips, (0, 0), side / 120)[..., None] * (borrowed - layer)
-    layer = _smooth_skin(rng, layer) * (1 + warps.smooth_noise(rng, layer.shape, 8) * np.float32(rng.uniform(0, 0.04)))
-    layer = _recolour(rng, sharpen(layer, rng.uniform(0, 0.5)), rng.uniform(0, 0.8))
-    return _paste(_perhaps_softer(rng, redrawn, 0.1), layer, _mask(rng, face, warps.WHOLE_FACE, warps.BELOW_BROWS))
+    layer = _smooth_skin(rng, warps.wobble(rng, layer, side * rng.uniform(0.004, 0.012), 14))
+    layer *= 1 + warps.smooth_noise(rng, layer.shape, 8) * np.float32(rng.uniform(0, 0.04))
+    return _paste(face, _recolour(rng, layer, rng.uniform(0.2, 1)), mask)
 
 
 def lip_sync(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forgery:
@@ -83,8 +80,8 @@ def lip_sync(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forg
     mask = _mask(rng, face, warps.MOUTH, warps.LOWER_FACE)
     layer = warps.wobble(rng, face.picture, side * rng.uniform(0.002, 0.008), 16).astype(np.float32)
     borrowed = _match_colour(rng, warps.fit_onto(donors[0], face, 0.5).astype(np.float32), face, mask)
-    layer += np.float32(rng.uniform(0.2, 1)) * (borrowed - layer)
-    if rng.random() < 0.6:
+    layer += np.float32(rng.uniform(0.3, 1)) * (borrowed - layer)
+    if rng.random() < 0.75:
         layer = _soften(rng, _smooth_skin(rng, layer), side)
     return _paste(face, _recolour(rng, layer, rng.uniform(0.2, 1)), mask)
 
@@ -106,9 +103,10 @@ def _bytes(layer: Floats) -> Picture:
     return np.clip(layer + 0.5, 0, 255).astype(np.uint8)
 
 
-def _perhaps_softer(rng: Generator, face: Portrait, chance: float) -> Portrait:
-    """Without soft genuine faces, the detector learns that soft means forged and sharp means genuine."""
-    return Portrait(_soften(rng, face.picture, face.region.side), face.landmarks) if rng.random() < chance else face
+def _averaged(rng: Generator, face: Portrait, donors: Sequence[Portrait], mask: Floats, own: float) -> Floats:
+    shape = rng.uniform(0, 0.5)
+    others = [_match_colour(rng, warps.fit_onto(each, face, shape).astype(np.float32), face, mask) for each in donors]
+    return np.asarray(own * face.picture + (1 - own) * np.mean(others, axis=0), np.float32)
 
 
 def _recolour(rng: Generator, layer: Floats, strength: float) -> Floats:
@@ -120,8 +118,8 @@ def _recolour(rng: Generator, layer: Floats, strength: float) -> Floats:
 
 
 def _soften(rng: Generator, layer: Floats, side: float) -> Floats:
-    """As if drawn by a generator whose output is 45 to 130 pixels across the face."""
-    return resample(rng, layer, min(0.75, rng.uniform(45, 130) / side))
+    """As if drawn by a generator whose output is 45 to 110 pixels across the face."""
+    return resample(rng, layer, min(0.75, rng.uniform(45, 110) / side))
 
 
 def _smooth_skin(rng: Generator, layer: Floats) -> Floats:

@@ -84,15 +84,15 @@ def transmit(rng: Generator, picture: Picture) -> Picture:
         x, y = (int(value) for value in rng.integers(0, 5, 2))
         cv2.line(streak, (x, y), (4 - x, 4 - y), 1.0)
         picture = cv2.filter2D(picture, -1, streak / streak.sum())
-    if rng.random() < 0.35:
-        picture = cv2.bilateralFilter(picture, 7, rng.uniform(10, 45), 2.5)
+    if rng.random() < 0.15:
+        picture = cv2.bilateralFilter(picture, 5, rng.uniform(10, 35), 2)
     if rng.random() < 0.2:
         picture = sharpen(picture, rng.uniform(0.3, 1.2), rng.uniform(0.8, 1.6))
     if rng.random() < 0.2:
         grain = rng.normal(0, rng.uniform(1, 5), (*picture.shape[:2], 1))
         picture = np.clip(picture + grain + 0.5, 0, 255).astype(np.uint8)
     if rng.random() < 0.6:
-        picture = h264(picture, int(rng.triangular(16, 23, 39)))
+        picture = h264(picture, int(rng.triangular(16, 22, 37)))
     if rng.random() < 0.4:
         picture = jpeg(picture, int(rng.triangular(35, 90, 98)))
     return picture

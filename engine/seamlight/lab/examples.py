@@ -12,7 +12,6 @@ from seamlight.faces.records import Region
 from seamlight.lab import warps
 from seamlight.lab.blends import BLENDS
 from seamlight.lab.degradations import relight, transmit
-from seamlight.lab.innocent import vary
 from seamlight.lab.portraits import Portrait
 from seamlight.pictures import Floats, Picture
 
@@ -35,10 +34,9 @@ class PairMaker:
 
     def forge(self, rng: Generator, index: int) -> tuple[Portrait, Portrait, Floats]:
         """The genuine face, a forgery of it, and the forgery's mask."""
-        face = vary(rng, self._genuine[index])
+        face = self._genuine[index]
         alike = np.argsort(np.linalg.norm(self._poses - self._poses[index], axis=1))[1 : _DONOR_CHOICE + 1]
         donors = [self._genuine[each] for each in rng.choice(alike if len(alike) else [index], 2)]
-        donors[0] = vary(rng, donors[0])
         forgery = self._blends[rng.choice(len(self._blends), p=self._shares)](rng, face, donors)
         return Portrait(forgery.genuine, face.landmarks), Portrait(forgery.picture, face.landmarks), forgery.mask
 
@@ -49,9 +47,10 @@ def as_filmed(seed: int, face: Portrait, mask: Floats | None, pixels: int, margi
     picture, region = face.picture, face.region
     if mask is None:
         mask = np.zeros(picture.shape[:2], np.float32)
-    if rng.random() < 0.15:
+    if rng.random() < 0.08:
         picture, mask = _occlude(rng, picture, mask, region)
-    picture = relight(rng, picture)
+    if rng.random() < 0.6:
+        picture = relight(rng, picture)
     shrink = min(1.0, rng.uniform(56, 170) / region.side) if rng.random() < 0.3 else 1.0
     if shrink < 1:
         picture, mask = (

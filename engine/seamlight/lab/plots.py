@@ -51,7 +51,12 @@ def _roc(axes: Axes, evaluation: Evaluation) -> None:
 def _histogram(axes: Axes, evaluation: Evaluation, model: Model) -> None:
     for forged, colour in ((False, _GENUINE), (True, _METHODS[0])):
         axes.hist(
-            evaluation.scores(forged), 25, (0, 1), color=colour, alpha=0.6, label="forged" if forged else "genuine"
+            evaluation.scores(forged),
+            bins=25,
+            range=(0, 1),
+            color=colour,
+            alpha=0.6,
+            label="forged" if forged else "genuine",
         )
     axes.axvline(model.card.thresholds.lower, color="black", linestyle=":", label="lower threshold")
     axes.axvline(model.card.thresholds.upper, color="black", linestyle="--", label="review threshold")

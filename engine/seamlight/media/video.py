@@ -24,6 +24,10 @@ _WORTH_A_SEEK = 12
 
 
 class Video(Source):
+    _skipped: set[int]  # frames that the decoder was told it could leave out
+    _drained: bool
+    _damaged: bool
+
     def __init__(self, path: Path) -> None:
         self._path = path
         self._container = open_container(path)
@@ -148,7 +152,7 @@ class Video(Source):
         self._packets = packets
         self._entered = self._next = frame
         self._ready: deque[Frame] = deque()
-        self._skipped: set[int] = set()
+        self._skipped = set()
         self._drained = self._damaged = False
 
     def _first_moving_stream(self) -> tuple[int, FrameIndex]:

@@ -87,7 +87,8 @@ class LowRankVit(nn.Module):
 
     def add_probe(self, weights: Floats, bias: float) -> None:
         """`weights` apply to the mean patch features followed by the face's."""
-        for head, part in zip((self.patch_head, self.face_head), np.split(2 * weights, 2), strict=True):
+        heads: tuple[nn.Conv2d | nn.Linear, ...] = self.patch_head, self.face_head
+        for head, part in zip(heads, np.split(2 * weights, 2), strict=True):
             assert head.bias is not None
             row = head.weight.new_tensor(part).view(1, *head.weight.shape[1:])
             head.weight = nn.Parameter(torch.cat([head.weight.data, row]))

@@ -57,8 +57,8 @@ def own_state(module: nn.Module) -> dict[str, Tensor]:
 
 def torch_device(name: str = "auto") -> torch.device:
     name = best_device() if name == "auto" else name
-    available = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
-    if name in available and not available[name]():
+    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    if name in available and not available[name]:
         raise SeamlightError(f"the device {name} is not available on this machine")
     return torch.device(name if name in available else "cpu")
 

@@ -1,0 +1,168 @@
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from seamlight.analysis.results import Outcome
+from seamlight.cases.case import Case
+from seamlight.cases.casework import analyze_into, score_range
+from seamlight.cases.pictures import export_picture
+from seamlight.cases.records import Change, Correction
+from seamlight.errors import CaseError, EvidenceError, MediaError, SeamlightError
+from seamlight.media.files import open_media
+from seamlight.models.file import write_model
+
+
+def run_of(case, number):
+    exhibit = case.evidence.get(number)
+    return case.runs.load(exhibit, case.runs.latest(exhibit))
+
+
+def tamper(path, sql):
+    with closing(sqlite3.connect(path)) as connection:
+        for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'").fetchall():
+            connection.execute(f"DROP TRIGGER {name}")
+        connection.executescript(sql)
+
+
+def test_a_run_reads_back_exactly_and_is_not_repeated(case, analyzer, exhibits):
+    head = case.head()
+    assert analyze_into(case, analyzer, exhibits / "stretch.mp4").analysis == analyzer.analyze(exhibits / "stretch.mp4")
+    assert (case.head(), case.verify()) == (head, [])
+    assert case.path.stat().st_mode & 0o077 == 0
+
+
+def test_the_file_itself_refuses_edits(case_path):
+    with closing(sqlite3.connect(case_path)) as connection, pytest.raises(sqlite3.IntegrityError, match="append-only"):
+        connection.execute("UPDATE samples SET score = 0.1")
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "UPDATE samples SET score = score + 1e-6 WHERE frame = 0 AND run = 1",
+        "DELETE FROM samples WHERE run = 2 AND track = 2",
+        "UPDATE tracks SET outcome = 'inconclusive' WHERE run = 1",
+        "UPDATE runs SET score = 0.1 WHERE id = 2",
+        "UPDATE evidence SET taken_in = '2001' WHERE id = 3",
+        "UPDATE models SET card = replace(card, 'starter', 'other')",
+        "UPDATE audit SET account = 'someone' WHERE id = 2",
+        "DELETE FROM audit WHERE id = 3",
+        "DELETE FROM runs WHERE id = 3; DELETE FROM audit WHERE id = (SELECT max(id) FROM audit)",
+        "INSERT INTO annotations (evidence, made, text) VALUES (1, '', 'slipped in')",
+    ],
+)
+def test_verify_catches_tampering(case_path, sql):
+    tamper(case_path, sql)
+    with Case(case_path, "read") as case:
+        assert case.verify()
+
+
+def test_changed_evidence_blocks_and_moved_evidence_is_relinked(case, analyzer, exhibits, tmp_path):
+    path = Path(shutil.copy(exhibits / "wall.jpg", tmp_path / "a.jpg"))
+    number, original = analyze_into(case, analyzer, path).summary.exhibit, path.read_bytes()
+    path.write_bytes(original + b"\0")
+    with pytest.raises(EvidenceError, match="has changed"):
+        analyze_into(case, analyzer, path)
+    assert [problem for problem in case.verify() if "a.jpg" in problem]
+    path.write_bytes(original)
+    (tmp_path / "moved").mkdir()
+    moved = path.rename(tmp_path / "moved" / os.fsdecode(b"r\xe9nomm\xe9.bin"))
+    assert [each.id for each in case.evidence.relink(case.evidence.missing(), tmp_path)] == [number]
+    assert (case.evidence.get(number).path, case.verify()) == (moved, [])
+    assert analyze_into(case, analyzer, moved.rename(tmp_path / "again.jpg")).summary.exhibit == number
+    assert not any(item.error for item in case.items())
+
+
+def test_a_failure_is_remembered(case, analyzer, tmp_path):
+    (tmp_path / "empty.mp4").touch()
+    with pytest.raises(MediaError):
+        analyze_into(case, analyzer, tmp_path / "empty.mp4")
+    assert [item.error for item in case.items()] == ["", "", "", "the file is empty"]
+
+
+def test_a_second_writer_is_refused_but_a_reader_is_not(case):
+    with pytest.raises(CaseError, match="open in another"):
+        Case(case.path)
+    with Case(case.path, "read") as reader:
+        assert len(reader.items()) == 3
+
+
+def test_a_full_disk_loses_nothing(case):
+    exhibit, head = case.evidence.get(1), case.head()
+    case._store.rows("PRAGMA max_page_count = 1")  # SQLite's own way to meet a full disk
+    with pytest.raises(CaseError, match="disk is full"):
+        case.annotate(exhibit, "x" * 100_000)
+    assert (case.head(), case.annotations(exhibit), case.verify()) == (head, [], [])
+
+
+def test_foreign_and_newer_files_are_refused_untouched(case_path, exhibits, tmp_path):
+    tamper(case_path, "PRAGMA user_version = 99")
+    tamper(tmp_path / "other.db", "CREATE TABLE theirs (a)")
+    video = Path(shutil.copy(exhibits / "stretch.mp4", tmp_path))
+    for path, cause in {case_path: "newer", tmp_path / "other.db": "not a Seamlight", video: "not a Seamlight"}.items():
+        before = path.read_bytes()
+        with pytest.raises(CaseError, match=cause):
+            Case(path)
+        assert path.read_bytes() == before
+
+
+def test_notes_are_edited_and_withdrawn_by_adding(case):
+    exhibit = case.evidence.get(1)
+    case.annotate(exhibit, "'); DROP TABLE runs; --")
+    case.annotate(exhibit, "first", 12, 1.2)
+    note, bookmark = case.annotations(exhibit)
+    assert note.text == "'); DROP TABLE runs; --"
+    case.annotate(exhibit, "second", 12, 1.2, replaces=bookmark.id)
+    case.annotate(exhibit, None, replaces=note.id)
+    assert [(each.frame, each.text) for each in case.annotations(exhibit)] == [(12, "second")]
+    assert [entry["action"] for entry in case.audit_log()[-2:]] == ["edited a bookmark", "withdrew a note"]
+
+
+def test_corrections_change_the_review_and_never_the_run(case, analyzer):
+    run = run_of(case, 1)
+    early, late = case.correct(run, Correction(Change.SPLIT, 1, 25)).faces
+    assert [face.track.verdict.outcome is Outcome.FLAGGED for face in (early, late)] == [False, True]
+    excluded = case.correct(run, Correction(Change.EXCLUDE, late.track.id, text="a poster"))
+    assert excluded.verdict == early.track.verdict == case.items()[0].verdict
+    case.correct(run, Correction(Change.UNDO, 1, excluded.standing[-1].id))
+    assert case.correct(run, Correction(Change.MERGE, late.track.id, 1)).faces[0].track == run.analysis.tracks[0]
+    case.correct(run, Correction(Change.RENAME, 1, text="Admiral"))
+    extended = score_range(case, analyzer, case.evidence.get(1), run, 2, 4)
+    assert [face.name for face in case.review(extended).faces] == ["Admiral"]
+    assert (case.runs.load(case.evidence.get(1), run.summary), case.verify()) == (run, [])
+
+
+@pytest.mark.parametrize(
+    "correction", [Correction(Change.MERGE, 1, 2), Correction(Change.EXCLUDE, 1), Correction(Change.SPLIT, 1, 0)]
+)
+def test_a_senseless_correction_is_refused(case, correction):
+    head = case.head()
+    with pytest.raises(SeamlightError):
+        case.correct(run_of(case, 2), correction)
+    assert case.head() == head
+
+
+def test_the_case_keeps_a_model_that_is_later_deleted(case, starter, tmp_path):
+    model = write_model(tmp_path / "mine.safetensors", replace(starter.card, name="mine"), starter.tensors())
+    case.runs.add(case.evidence.get(2), run_of(case, 2).analysis, model)
+    model.path.unlink()
+    assert case.runs.model(model.sha256).card.name == "mine"
+
+
+def test_an_exported_picture_holds_the_decoded_pixels_and_its_provenance(case, analyzer, tmp_path):
+    exhibit, face = case.evidence.get(1), run_of(case, 1).analysis.tracks[0].key_sample
+    with analyzer.worker() as worker:
+        export_picture(case, exhibit, face.frame, face.region, tmp_path / "face.png", worker)
+        with pytest.raises(SeamlightError, match="already exists"):
+            export_picture(case, exhibit, 0, None, tmp_path / "face.png", worker)
+    with Image.open(tmp_path / "face.png") as image, open_media(exhibit.path) as source:
+        x, y, width, height = map(int, image.text["Box"].split(","))
+        assert np.array_equal(image, source.picture(int(image.text["Frame"]))[y : y + height, x : x + width])
+        assert image.text["Source SHA-256"] == exhibit.sha256

@@ -1,0 +1,42 @@
+from contextlib import closing
+
+import numpy as np
+import pytest
+import torch
+
+from seamlight.analysis.results import to_score
+from seamlight.faces.geometry import crop_face
+from seamlight.lab import known_answer
+from seamlight.lab.demonstration import blended
+from seamlight.models.networks import load_network
+from seamlight.models.scorer import TOLERANCE, open_scorer
+from tests.footage import portrait
+
+GPUS = [
+    pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")),
+    pytest.param("mps", marks=pytest.mark.skipif(not torch.backends.mps.is_available(), reason="no Apple GPU")),
+]
+
+
+@pytest.fixture(scope="module")
+def reference(starter):
+    """Crops that fade from genuine to forged, so that some score mid-range, where an error shows most."""
+    face, crop = portrait(), starter.card.crop
+    ends = [crop_face(picture, face.region, crop.pixels, crop.margin) for picture in (face.picture, blended(face))]
+    crops = np.linspace(*ends, 10).round().astype(np.uint8)
+    with torch.no_grad():
+        scores = [to_score(value) for value in load_network(starter)(torch.from_numpy(crops)).tolist()]
+    assert any(0.3 < score < 0.7 for score in scores)
+    return crops, scores
+
+
+@pytest.mark.parametrize("device", ["cpu", "torch", *GPUS])
+def test_runtimes_agree_with_plain_fp32(starter, reference, device):
+    crops, expected = reference
+    with closing(open_scorer(starter, device)) as scorer:
+        futures = [scorer.submit(crop) for crop in crops]
+        assert [to_score(future.result()) for future in futures] == pytest.approx(expected, abs=TOLERANCE)
+
+
+def test_known_answer(analyzer):
+    assert known_answer.largest_shift(analyzer) <= known_answer.TOLERANCE
