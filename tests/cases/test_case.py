@@ -74,7 +74,7 @@ def test_changed_evidence_blocks_and_moved_evidence_is_relinked(case, analyzer, 
     path.write_bytes(original)
     (tmp_path / "moved").mkdir()
     moved = path.rename(tmp_path / "moved" / os.fsdecode(b"r\xe9nomm\xe9.bin"))
-    assert [each.id for each in case.evidence.relink(case.evidence.missing(), tmp_path)] == [number]
+    assert [each.id for each in case.evidence.relink(case.evidence.astray(), tmp_path)] == [number]
     assert (case.evidence.get(number).path, case.verify()) == (moved, [])
     assert analyze_into(case, analyzer, moved.rename(tmp_path / "again.jpg")).summary.exhibit == number
     assert not any(item.error for item in case.items())

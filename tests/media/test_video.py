@@ -34,7 +34,7 @@ KINDS = {
     "a.mxf": {"codec": "mpeg2video"},
     "mpeg4.avi": {"codec": "mpeg4", "options": {"bf": "2"}},
     "a.wmv": {"codec": "wmv2"},
-    "a.3gp": {"codec": "h263", "options": {"g": "1"}},
+    "a.3gp": {"codec": "mpeg4"},
     "a.gif": {"codec": "gif", "pixels": "rgb8"},
 }
 needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="FFmpeg's command is not installed")
@@ -116,10 +116,20 @@ def test_pixels_are_made_square(tmp_path):
         assert source.picture(0).shape == (144, 264, 3) == (source.facts.height, source.facts.width, 3)
 
 
-def test_a_file_cut_short_is_read_as_far_as_it_goes(tmp_path):
-    whole = write_video(tmp_path / "a.mkv", numbered(200)).read_bytes()
-    (tmp_path / "half.mkv").write_bytes(whole[: len(whole) // 2])
-    with open_media(tmp_path / "half.mkv") as source:
+@needs_ffmpeg
+@pytest.mark.parametrize("suffix", ["mkv", "flv", "mp4"])
+def test_sound_that_outlasts_the_picture_is_not_damage(tmp_path, suffix):
+    clip = write_video(tmp_path / "a.mp4", numbered(25))
+    ffmpeg("-i", clip, "-f", "lavfi", "-i", "sine=duration=5", "-c:v", "copy", "-c:a", "aac", tmp_path / f"b.{suffix}")
+    with open_media(tmp_path / f"b.{suffix}") as source:
+        assert (source.facts.frames, source.facts.missing_frames, source.facts.audio_streams) == (25, 0, 1)
+
+
+@pytest.mark.parametrize("suffix", ["mkv", "avi", "flv"])
+def test_a_file_cut_short_is_read_as_far_as_it_goes(tmp_path, suffix):
+    whole = write_video(tmp_path / f"a.{suffix}", numbered(200)).read_bytes()
+    (tmp_path / "half").write_bytes(whole[: len(whole) // 2])
+    with open_media(tmp_path / "half") as source:
         assert 60 < source.facts.frames < 140
         assert source.facts.frames + source.facts.missing_frames == pytest.approx(200, abs=6)
         assert number_of(source.picture(50)) == 50

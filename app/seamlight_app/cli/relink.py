@@ -10,11 +10,12 @@ from seamlight_app.cli.terminal import ProgressDisplay, plain
 def run(arguments: Namespace) -> int:
     with Case(arguments.case, "write") as case:
         with ProgressDisplay() as display:
-            found = case.evidence.relink(case.evidence.missing(), arguments.folder, display)
-        missing = case.evidence.missing()
-    for word, exhibits in (("Relinked", found), ("Still missing", missing)):
+            astray = case.evidence.astray(display)
+            found = case.evidence.relink(astray, arguments.folder, display)
+        missing = [exhibit for exhibit in astray if exhibit.id not in {each.id for each in found}]
+    for word, exhibits in (("Relinked", found), ("Not found", missing)):
         for exhibit in exhibits:
             print(f"{word}: exhibit {exhibit.id}, {plain(exhibit.path)}")
     if not found and not missing:
-        print("No exhibit is missing.")
+        print("Every exhibit is where it was, unchanged.")
     return FAILED if missing else DONE

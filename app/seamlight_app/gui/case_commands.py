@@ -96,13 +96,13 @@ class CaseCommands:
             return
 
         def search() -> tuple[list[Path], int]:
-            missing = case.evidence.missing()
+            missing = case.evidence.astray(workspace.check_open)
             return [each.path for each in case.evidence.relink(missing, folder, workspace.check_open)], len(missing)
 
         def tell(result: tuple[list[Path], int]) -> None:
             found, missing = result
             workspace.reload_items(lambda: workspace.select(found[0]) if found else None)
-            self._say(f"Found {len(found)} of {wording.count(missing, 'missing exhibit')}.")
+            self._say(f"Found {len(found)} of {wording.count(missing, 'missing or changed exhibit')}.")
 
         workspace.chores.run(search, tell)
 

@@ -35,6 +35,7 @@ _SETTLE_MILLISECONDS = 60
 class Request:
     path: Path
     frame: int
+    face: int | None
     position: Position
     model: str
     wavelets: WaveletSettings
@@ -68,6 +69,7 @@ class Inspection(QObject):
         for signal in (workspace.face_changed, playback.arrived, playback.speed_changed):
             signal.connect(self._settle.start)
         workspace.selected.connect(partial(self._set_request, None))
+        workspace.face_changed.connect(self._drop_other_face)
 
     def warm_up(self) -> None:
         self._details.run(_legends, self.legends.update)
@@ -92,6 +94,11 @@ class Inspection(QObject):
         self._details.close()
         self._heat.close()
 
+    def _drop_other_face(self) -> None:
+        """One face's maps must never stand under another's name, even for a moment."""
+        if self._request and self._request.face != self._workspace.face_id:
+            self._set_request(None)
+
     def _ask(self) -> None:
         shown, face, screen = self._workspace.shown, self._workspace.face, self._playback.screen
         position = face.at(screen.frame, screen.time) if face and screen and not self._playback.speed else None
@@ -99,7 +106,9 @@ class Inspection(QObject):
             if position.sample:  # its span changes as results come in, which is no reason to fetch again
                 position = replace(position, sample=position.sample._replace(start=0, end=0))
             model = shown.review.analysis.settings.model_sha256
-            self._set_request(Request(shown.path, screen.frame, position, model, self.wavelets))
+            self._set_request(
+                Request(shown.path, screen.frame, self._workspace.face_id, position, model, self.wavelets)
+            )
         else:
             self._set_request(None)
 

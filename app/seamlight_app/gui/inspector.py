@@ -55,6 +55,7 @@ class Inspector(QWidget):
         for spin in (self.level, self.gain):
             spin.valueChanged.connect(self._apply)
         inspection.changed.connect(self.refresh)
+        workspace.face_changed.connect(self.refresh)
         self.refresh()
 
     def refresh(self) -> None:

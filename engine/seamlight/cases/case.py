@@ -10,13 +10,12 @@ from uuid import uuid4
 
 from seamlight.analysis.results import Failure, Verdict
 from seamlight.cases import audit
-from seamlight.cases.evidence import Evidence, check_unchanged
+from seamlight.cases.evidence import Evidence
 from seamlight.cases.records import Annotation, Change, Correction, Exhibit, Run, RunSummary
 from seamlight.cases.review import Review, check_new, review
 from seamlight.cases.runs import Runs
 from seamlight.cases.store import SUFFIX, Mode, Store, stored_path
-from seamlight.errors import EvidenceError
-from seamlight.progress import OnProgress, Progress, ignore, reported_as
+from seamlight.progress import OnProgress, ignore
 from seamlight.storage import home
 
 _CORRECTIONS = """
@@ -133,15 +132,7 @@ class Case:
 
     def verify(self, on_progress: OnProgress = ignore) -> list[str]:
         """Whatever is wrong with the audit log, the records that it covers, or the evidence."""
-        problems, exhibits = self.record_problems(), self.evidence.all()
-        for done, exhibit in enumerate(exhibits):
-            try:
-                check_unchanged(
-                    exhibit, reported_as(Progress("Checking the evidence", done, len(exhibits)), on_progress)
-                )
-            except EvidenceError as error:
-                problems.append(str(error))
-        return problems
+        return [*self.record_problems(), *self.evidence.astray(on_progress).values()]
 
     def copy_to(self, destination: Path) -> None:
         self._store.copy_to(destination)

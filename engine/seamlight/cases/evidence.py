@@ -1,6 +1,7 @@
 """A case's exhibits: taking them in, finding them again, and proving that they have not changed."""
 
 import os
+import threading
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -14,8 +15,8 @@ from seamlight.cases.store import Store, stored_path
 from seamlight.errors import EvidenceError, MediaError
 from seamlight.media.credentials import Credentials
 from seamlight.media.facts import MediaFacts
-from seamlight.media.files import files_by_content, hash_evidence
-from seamlight.progress import OnProgress, ignore
+from seamlight.media.files import files_by_content, fingerprint_of, hash_evidence
+from seamlight.progress import OnProgress, Progress, ignore, reported_as
 
 CHANGED = "the file has changed since it was taken into the case: its SHA-256 differs"
 
@@ -28,6 +29,7 @@ WHERE locations.id = (SELECT max(id) FROM locations AS later WHERE later.evidenc
 class Evidence:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._intake = threading.Lock()  # files analysed side by side are still numbered in the order given
 
     def all(self) -> list[Exhibit]:
         return self._where("1")
@@ -37,16 +39,27 @@ class Evidence:
             return exhibit
         raise EvidenceError(f"the case has no exhibit {exhibit_id}")
 
-    def missing(self) -> list[Exhibit]:
-        return [exhibit for exhibit in self.all() if not exhibit.path.exists()]
+    def astray(self, on_progress: OnProgress = ignore) -> dict[Exhibit, str]:
+        """The exhibits that are missing or have changed, each with what is wrong."""
+        exhibits, found = self.all(), {}
+        for done, exhibit in enumerate(exhibits):
+            try:
+                check_unchanged(
+                    exhibit, reported_as(Progress("Checking the evidence", done, len(exhibits)), on_progress)
+                )
+            except EvidenceError as error:
+                found[exhibit] = str(error)
+        return found
 
     def at(self, path: Path) -> Exhibit | None:
         return next(iter(self._where("path = ?", stored_path(path))), None)
 
     def take_in(self, path: Path, on_progress: OnProgress = ignore) -> Exhibit:
         """The exhibit for this file: the one already there, one that has moved here, or a new one."""
-        sha256 = hash_evidence(path, on_progress)
-        size = path.stat().st_size
+        with self._intake:
+            return self._enter(path, hash_evidence(path, on_progress), fingerprint_of(path)[1])
+
+    def _enter(self, path: Path, sha256: str, size: int) -> Exhibit:
         with self._store.transaction() as db:
             if known := self.at(path):
                 if known.sha256 != sha256:

@@ -29,11 +29,11 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
 
     steps: Count = 200
     pairs: Annotated[int, Meta(ge=1, le=1024)] = 8
-    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 8e-4
+    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 6e-4
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     backbone: str = "clip-vit-b16"
     depth: Annotated[int, Meta(ge=2, le=48)] = 11
-    frozen: Annotated[int, Meta(ge=0, le=48)] = 2
+    frozen: Annotated[int, Meta(ge=0, le=48)] = 3
     patch_depth: Annotated[int, Meta(ge=1, le=48)] = 8
     rank: Annotated[int, Meta(ge=1, le=256)] = 8
     pixels: Annotated[int, Meta(ge=32, le=1024, multiple_of=16)] = 160

@@ -50,10 +50,10 @@ def prepare_decoder(stream: av.VideoStream) -> av.VideoCodecContext:
     return decoder
 
 
-def packets_of(container: InputContainer, stream: av.VideoStream) -> Iterator["Packet[av.VideoStream]"]:
-    """The stream's packets from the current position, as far as the file can be read."""
+def packets_of(container: InputContainer, *streams: av.VideoStream) -> Iterator["Packet[av.VideoStream]"]:
+    """The packets of these streams, or of all, from the current position as far as the file can be read."""
     try:
-        for packet in container.demux(stream):
+        for packet in container.demux(*streams):
             heartbeat()
             if packet.size:
                 yield packet

@@ -13,6 +13,7 @@ from seamlight.pictures import Picture
 
 _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 _HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+_TONE_MAPPER = VideoReformatter()  # shared, because its look-up table takes over a second to build
 
 
 class Display:
@@ -29,15 +30,19 @@ class Display:
 
     def picture(self, frame: av.VideoFrame) -> Picture:
         hdr = frame.color_trc in _HDR
-        picture: Picture = self._to_picture.reformat(
-            frame,
-            format="rgb24",
-            dst_color_range=ColorRange.JPEG,
-            dst_color_trc=ColorTrc.BT709 if hdr else None,
-            dst_color_primaries=ColorPrimaries.BT709 if hdr else None,
-            # The default repeats each chroma sample, which draws steps that a detector could take for seams.
-            interpolation=Interpolation.BILINEAR | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND,
-        ).to_ndarray()
+        picture: Picture = (
+            (_TONE_MAPPER if hdr else self._to_picture)
+            .reformat(
+                frame,
+                format="rgb24",
+                dst_color_range=ColorRange.JPEG,
+                dst_color_trc=ColorTrc.BT709 if hdr else None,
+                dst_color_primaries=ColorPrimaries.BT709 if hdr else None,
+                # The default repeats each chroma sample, which draws steps that a detector could take for seams.
+                interpolation=Interpolation.BILINEAR | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND,
+            )
+            .to_ndarray()
+        )
         if picture.shape[1::-1] != self._size:
             picture = self._fit(picture)
         if self.mirrored:

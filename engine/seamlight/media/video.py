@@ -16,6 +16,7 @@ from seamlight.media.display import Display
 from seamlight.media.facts import MediaFacts
 from seamlight.media.index import FrameIndex, build_index, fingerprint
 from seamlight.media.source import Frame, Source
+from seamlight.media.truncation import missing_frames
 
 Numbered = Iterator[tuple[int, "Packet[av.VideoStream]"]]
 
@@ -183,21 +184,6 @@ class Video(Source):
             hdr=self._display.hdr,
             audio_streams=len(container.streams.audio),
             other_video_streams=len(video_streams(container)) - 1,
-            missing_frames=self._missing_frames(stream),
+            missing_frames=missing_frames(self._path, container, stream, index),
             tags={**container.metadata, **stream.metadata},
         )
-
-    def _missing_frames(self, stream: av.VideoStream) -> int:
-        """How much of the length in the header is not there, as when a copy was interrupted."""
-        index = self._index
-        if stream.duration and stream.time_base:
-            promised = float(stream.duration * stream.time_base)
-        else:
-            # The container's length also covers the sound, which may outlast the picture.
-            promised = (self._container.duration or 0) / av.time_base - (1.0 if self._container.streams.audio else 0)
-            promised -= (self._container.start_time or 0) / av.time_base
-        short = promised - index.duration
-        listed = len(stream.index_entries) if "mp4" in self._container.format.name else None
-        if listed is not None:
-            return max(0, listed - len(index.frame_of_packet))
-        return round(short * len(index.times) / index.duration) if short > 0.5 else 0

@@ -31,7 +31,7 @@ class Crop:
 class Architecture:
     kind: Literal["low_rank_vit"] = "low_rank_vit"
     depth: Annotated[int, Meta(ge=2, le=48)] = 11  # transformer blocks kept
-    frozen: Annotated[int, Meta(ge=0, le=48)] = 2  # of those, how many at the bottom stay as published
+    frozen: Annotated[int, Meta(ge=0, le=48)] = 3  # of those, how many at the bottom stay as published
     patch_depth: Annotated[int, Meta(ge=1, le=48)] = 8  # the block whose patches are judged one by one
     rank: Annotated[int, Meta(ge=1, le=256)] = 8
     probes: tuple[str, ...] = ()  # further heads, each for a kind of forgery that leaves no seam

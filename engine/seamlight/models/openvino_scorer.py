@@ -5,6 +5,7 @@ import os
 import queue
 import shutil
 import sys
+import threading
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
@@ -25,6 +26,8 @@ from seamlight.storage import cache, staged
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 import openvino as ov  # noqa: E402
 
+# Two threads that first touch a tensor's data at once deadlock in OpenVINO's bindings, holding the GIL.
+_bindings = threading.Lock()
 _MOST_CACHED = 4  # each takes about 300 MB
 _PRECISIONS = {"f32": "fp32", "f16": "fp16"}
 
@@ -59,9 +62,11 @@ class OpenVinoScorer(Scorer):
     def _score(self, crop: Picture) -> float:
         request = self._idle.get()
         try:
-            request.start_async([crop[None]])
+            with _bindings:
+                request.start_async([crop[None]])
             request.wait()
-            return float(request.get_output_tensor().data[0])
+            with _bindings:
+                return float(request.get_output_tensor().data[0])
         finally:
             self._idle.put(request)
 

@@ -1,0 +1,81 @@
+"""Damaged copies of the project's own files get a result or a clear error, and nothing else."""
+
+import random
+from contextlib import closing, suppress
+
+import pytest
+
+from seamlight.cases.case import Case
+from seamlight.errors import CaseError, MediaError, ModelError
+from seamlight.isolation import Worker
+from seamlight.media.files import open_media
+from seamlight.models.file import read_model
+from tests.footage import numbered, write_still, write_video
+
+ROUNDS = 80
+
+
+def mutants(original, path, reach=None):
+    """`reach` keeps the damage to the start of the file."""
+    content = original.read_bytes()
+    for seed in range(ROUNDS):
+        rng, changed = random.Random(seed), bytearray(content)
+        for _ in range(rng.choice((1, 3, 30))):
+            at = rng.randrange(reach or rng.choice((min(600, len(changed)), len(changed))))
+            noise = rng.randbytes(rng.choice((1, 1, 4)))
+            changed[at : at + len(noise)] = noise
+        path.write_bytes(changed[: rng.randrange(1, len(changed))] if rng.random() < 0.15 else changed)
+        yield path
+
+
+def read_frames(path):
+    with open_media(path) as source:
+        count = source.facts.frames
+        for wanted in (range(0, count, 3), [count // 2]):
+            for frame in source.scan(wanted, watch=True):
+                assert frame.picture().shape == (source.facts.height, source.facts.width, 3)
+                frame.glimpse()
+
+
+@pytest.fixture(scope="module")
+def worker():
+    with closing(Worker()) as opened:
+        yield opened
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts", "avi", "h264", "flv", "jpg", "png", "webp", "tiff", "heic"])
+def test_media(worker, tmp_path, suffix):
+    import seamlight.media.still  # noqa: F401  (teaches Pillow to write HEIC)
+
+    path = tmp_path / f"a.{suffix}"
+    moving = suffix in ("mp4", "mkv", "ts", "avi", "h264", "flv")
+    original = write_video(path, numbered(45)) if moving else write_still(path, next(numbered(1)))
+    refused = 0
+    for mutant in mutants(original, tmp_path / "mutant"):
+        try:
+            worker.call(read_frames, mutant)
+        except MediaError:
+            refused += 1
+    assert refused < ROUNDS
+
+
+def test_model_files(starter, tmp_path):
+    header = int.from_bytes(starter.path.read_bytes()[:8], "little")
+    for mutant in mutants(starter.path, tmp_path / "mutant", header):
+        with suppress(ModelError):
+            model = read_model(mutant)
+            assert model.sha256 != starter.sha256
+            model.network_sha256()
+
+
+def test_case_files(case_path, tmp_path):
+    with Case(case_path, "read") as case:
+        sound = everything_in(case)
+    for mutant in mutants(case_path, tmp_path / "mutant", 130_000):
+        with suppress(CaseError), Case(mutant, "read") as case:
+            problems = case.record_problems()
+            assert everything_in(case) == sound or problems, "a change to the results went unnoticed"
+
+
+def everything_in(case):
+    return case.items(), [case.runs.load(each, run) for each in case.evidence.all() for run in case.runs.of(each)]
