@@ -92,6 +92,8 @@ def test_a_second_writer_is_refused_but_a_reader_is_not(case):
         Case(case.path)
     with Case(case.path, "read") as reader:
         assert len(reader.items()) == 3
+    case.close()
+    assert list(case.path.parent.iterdir()) == [case.path]
 
 
 def test_a_full_disk_loses_nothing(case):

@@ -38,7 +38,7 @@ MENUS: dict[str, tuple[Entry | None, ...]] = {
         Entry("quit", "Quit", "Ctrl+Q"),
     ),
     "&Analysis": (
-        Entry("analyse", "Analyse again", needs="file"),
+        Entry("analyse", "Analyse", needs="file"),
         Entry("every_frame", "Score every frame", needs="file"),
         Entry("other_model", "Analyse with another model…", needs="file"),
         None,

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Signal
 
 from seamlight.analysis.analyzer import Analyzer
 from seamlight.analysis.examination import Watcher
-from seamlight.analysis.results import Analysis, Sampling
+from seamlight.analysis.results import Sampling
 from seamlight.cases.case import Case
 from seamlight.cases.casework import analyze_into, score_range
 from seamlight.cases.records import Exhibit, Run
@@ -21,6 +21,7 @@ from seamlight.models.file import Model
 from seamlight.models.library import find_model
 from seamlight.progress import Progress
 from seamlight_app.gui.background import Lane, OnError
+from seamlight_app.gui.shown import live_shown
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +42,12 @@ class Engine(QObject):
     loaded = Signal(str)  # the model and the device, in words
     needs_download = Signal(str)
     results_so_far = Signal(object)
-    ended = Signal(object, object)  # a job, and what stopped it if it did not finish
+    ended = Signal(object, object)  # a job, and its run's id or the error that stopped it
 
     def __init__(self, on_error: OnError) -> None:
         super().__init__()
         self.waiting: list[Job] = []
         self.current: Job | None = None
-        self.prepare: Callable[[Analysis], object] = lambda analysis: analysis  # runs on the engine thread
         self._on_error = on_error
         self._lane = Lane("engine", on_error)
         self._analyzer: Analyzer | None = None
@@ -109,29 +109,28 @@ class Engine(QObject):
     def _advance(self) -> None:
         if self.waiting and not self.current and not self.paused:
             job = self.current = self.waiting.pop(0)
-            self._lane.run(partial(self._work, job), lambda _: self._end(job, None), partial(self._end, job))
+            self._lane.run(partial(self._work, job), partial(self._end, job), partial(self._end, job))
         self.changed.emit()
 
-    def _end(self, job: Job, error: Exception | None) -> None:
+    def _end(self, job: Job, result: int | Exception) -> None:
         self.current = None
-        if isinstance(error, SeamlightError) and error.stops_batch:
+        if isinstance(result, SeamlightError) and result.stops_batch:
             self.waiting.insert(0, job)
             self._may_run.clear()
-            self._on_error(error)
+            self._on_error(result)
         else:
-            self.ended.emit(job, error)
+            self.ended.emit(job, result)
         self._advance()
 
-    def _work(self, job: Job) -> None:
+    def _work(self, job: Job) -> int:
         analyzer = self._load(job.model or find_model(), job)
         post = self._lane.courier.post
         watcher = Watcher(
-            partial(self._report, job), lambda analysis: post(self.results_so_far.emit, self.prepare(analysis))
+            partial(self._report, job), lambda analysis: post(self.results_so_far.emit, live_shown(analysis))
         )
         if job.extends:
-            score_range(job.case, analyzer, *job.extends, watcher)
-        else:
-            analyze_into(job.case, analyzer, job.path, job.sampling, watcher)
+            return score_range(job.case, analyzer, *job.extends, watcher).summary.id
+        return analyze_into(job.case, analyzer, job.path, job.sampling, watcher).summary.id
 
     def _load(self, model: Model, job: Job | None) -> Analyzer:
         if not self._analyzer or self._analyzer.model.sha256 != model.sha256:

@@ -79,7 +79,7 @@ class Player(QWidget):
             title, meaning = "Analysing…", "Scores appear as they come. The outcome follows when the file is done."
         else:
             title, meaning = (
-                ("", "") if item and item.verdict else ("Not analysed", "Choose Analyse again in the Analysis menu.")
+                ("", "") if item and item.verdict else ("Not analysed", "Choose Analyse in the Analysis menu.")
             )
         self.outcome.setText(title)
         self.meaning.setText(meaning)

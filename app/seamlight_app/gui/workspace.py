@@ -17,7 +17,7 @@ from seamlight.media.files import find_media, fingerprint_of
 from seamlight.progress import Progress
 from seamlight_app.gui.background import Lane
 from seamlight_app.gui.engine import Engine, Job
-from seamlight_app.gui.shown import Shown, ShownFace, live_shown, load_shown
+from seamlight_app.gui.shown import Shown, ShownFace, load_shown
 
 
 class Workspace(QObject):
@@ -37,7 +37,6 @@ class Workspace(QObject):
         self.records = Lane("case", self.report)  # quick reads and writes, in order
         self.chores = Lane("chores", self.report)  # hashing, searching and exporting
         self.engine = Engine(self.report)
-        self.engine.prepare = live_shown
         self.engine.results_so_far.connect(self._show_live)
         self.engine.ended.connect(self._job_ended)
         self._chosen_runs: tuple[int | None, int | None] = None, None
@@ -60,9 +59,10 @@ class Workspace(QObject):
 
     def open_case(self, path: Path | None, then: Callable[[], object] | None = None) -> None:
         """None closes the case. A case that cannot be opened leaves the current one as it is."""
-        if self.case and path and self.case.path == path.absolute():
-            return
-        self.records.run(partial(_open, path, "write"), partial(self._adopt, then))
+        if not (self.case and path and self.case.path == path.absolute()):
+            self.records.run(partial(_open, path, "write"), partial(self._adopt, then))
+        elif then:
+            then()
 
     def save_case_as(self, path: Path) -> None:
         """The queue stops first, so that no result lands in the old file after it was copied."""
@@ -214,17 +214,19 @@ class Workspace(QObject):
 
         self.records.run(partial(case.item, path), update)
 
-    def _job_ended(self, job: Job, error: Exception | None) -> None:
+    def _job_ended(self, job: Job, result: int | Exception) -> None:
         if job.case is not self.case or job is self._interrupted:
             return
         if not any(waiting.path == job.path for waiting in self.engine.waiting):
             self._set_waiting([job], False)
         self._refresh_item(job.case, job.path)
-        if error and (job.extends or not isinstance(error, SeamlightError)):
-            self.report(error)
+        if isinstance(result, Exception) and (job.extends or not isinstance(result, SeamlightError)):
+            self.report(result)  # any other failure is recorded in the case, and shows on the file's own line
         if self.shown and self.shown.path == job.path:
+            # A run that was asked for by name may be an older one that the case already held.
+            asked_for = result if isinstance(result, int) and (job.model or job.sampling.every_frame) else None
             earlier = self.shown.runs[-1].id if self.shown.runs and job.model and not job.extends else None
-            self.choose_runs(None, earlier or self._chosen_runs[1])
+            self.choose_runs(asked_for, earlier or self._chosen_runs[1])
 
     def _show_live(self, live: Shown) -> None:
         if self.shown and self.engine.current and self.engine.current.case is self.case:

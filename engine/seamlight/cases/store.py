@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -42,6 +42,18 @@ def stored_path(path: Path) -> str | bytes:
     return text if text == text.encode(errors="replace").decode() else os.fsencode(text)
 
 
+@contextmanager
+def _sole_writer(path: Path) -> Iterator[None]:
+    lock = Path(f"{path.resolve()}.lock")
+    with FileLock(lock, 0, mode=0o600, thread_local=False):
+        try:
+            yield
+        finally:
+            # While it is still held: filelock makes anyone who was waiting on the old file start again.
+            with suppress(OSError):
+                lock.unlink()
+
+
 class Store:
     """Safe to share between threads."""
 
@@ -56,7 +68,7 @@ class Store:
                 self.path.touch(mode=0o600)
             self.path.stat()
             if writable:
-                opened.enter_context(FileLock(f"{self.path.resolve()}.lock", 0, mode=0o600, thread_local=False))
+                opened.enter_context(_sole_writer(self.path))
             # Even a reader opens for writing where it may: it must be able to roll back what a killed writer left.
             connection = sqlite3.connect(f"{self.path.as_uri()}?mode=rw", 30, check_same_thread=False, uri=True)
             opened.callback(connection.close)

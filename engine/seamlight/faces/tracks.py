@@ -12,8 +12,9 @@ from seamlight.faces.records import Cut, Region, Sighting
 from seamlight.pictures import Floats
 
 _LONGEST_GAP = 3.0  # seconds
-_MOST_UNLIKE = 0.45
+# One person stays within about 0.25 over a second. Two people before one backdrop are seldom under 0.32.
 _CLEARLY_ALIKE = 0.25
+_MOST_UNLIKE = (0.30, 0.38)  # at once, and after a second
 
 
 class _Spot(NamedTuple):
@@ -82,9 +83,9 @@ class Linker:
         unlike = _CLEARLY_ALIKE
         if track in self._looks and abs(self._looks[track][0] - time) <= _LONGEST_GAP:
             unlike = unlikeness(self._looks[track][1], sighting.look)
-        if unlike > _MOST_UNLIKE or (moved > 1 and unlike >= _CLEARLY_ALIKE):
+        if unlike > np.interp(elapsed, (0, 1), _MOST_UNLIKE) or (moved > 1 and unlike >= _CLEARLY_ALIKE):
             return None
-        return moved + grew / 2 + 8 * unlike
+        return moved + grew / 2 + 8 * unlike + abs(time - spot.time)
 
 
 def unlikeness(one: Floats, other: Floats) -> float:

@@ -23,11 +23,11 @@ class Forgery(NamedTuple):
 
 
 def self_blend(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forgery:
-    """Two versions of one picture, one inside the face and one around it. The inner is usually the softer."""
+    """Two versions of one picture, one inside the face and one around it. Either may be the softer."""
     region = face.region
     altered = _soften(rng, _recolour(rng, face.picture.astype(np.float32), rng.uniform(0.8, 1.8)), region.side)
     layer = altered
-    if rng.random() < 0.25:
+    if rng.random() < 0.4:
         layer, face = face.picture.astype(np.float32), Portrait(_bytes(altered), face.landmarks)
     move = cv2.getRotationMatrix2D((region.x, region.y), rng.normal(0, 1), rng.uniform(0.94, 1.06))
     move[:, 2] += rng.uniform(-1, 1, 2) * region.side * (0.04, 0.025)
@@ -41,13 +41,15 @@ def self_blend(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Fo
 def swap(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forgery:
     """Another person's face, warped to the pose and matched in colour, as graphics-based tools do."""
     mask = _mask(rng, face, warps.BELOW_BROWS, warps.BELOW_BROWS, warps.INNER_FACE, warps.WHOLE_FACE)
-    layer = warps.fit_onto(donors[0], face, rng.uniform(0, 1)).astype(np.float32)
-    layer = _match_colour(rng, layer, face, mask, relit=0.4)
+    layer = warps.fit_onto(donors[0], face, rng.uniform(0.2, 1)).astype(np.float32)
+    layer = _match_colour(rng, layer, face, mask, relit=0.3)
     if rng.random() < 0.4:
         mask *= 1 - cv2.GaussianBlur(warps.hull_mask(face, warps.INNER_LIPS), (0, 0), 0.8)
-    if rng.random() < 0.3:
-        mask *= np.float32(rng.uniform(0.45, 0.9))
-    return _paste(face, sharpen(layer, rng.uniform(0, 0.7)), mask)
+    if rng.random() < 0.2:
+        mask *= np.float32(rng.uniform(0.5, 0.9))
+    if rng.random() < 0.35:  # or the detector learns that a face sharper than its surroundings is genuine
+        face = Portrait(_soften(rng, face.picture, face.region.side), face.landmarks)
+    return _paste(face, sharpen(layer, rng.uniform(0, 1)), mask)
 
 
 def regenerate(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forgery:
