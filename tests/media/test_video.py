@@ -108,6 +108,13 @@ def test_limited_and_full_range_both_reach_black_and_white(tmp_path, colour_rang
         assert source.picture(0)[[8, 24, 48], 8, 1] == pytest.approx([0, 255, 63], abs=2)
 
 
+@pytest.mark.parametrize("pixels", ["yuv420p", "yuvj420p", "yuv422p", "yuv444p", "yuv420p10le", "yuv422p10le"])
+def test_colours_survive_every_pixel_format(tmp_path, pixels):
+    (original,) = numbered(1)
+    with open_media(write_video(tmp_path / "a.mp4", [original], options={"crf": "4"}, pixels=pixels)) as source:
+        assert np.abs(source.picture(0)[40:] - original[40:].astype(int)).mean() < 3
+
+
 def test_pixels_are_made_square(tmp_path):
     def widen(stream):
         stream.codec_context.sample_aspect_ratio = Fraction(3, 2)
@@ -191,3 +198,15 @@ def test_hdr_is_mapped_to_standard_range(data):
         mapped, unmapped = source.picture(0), next(container.decode(video=0)).to_ndarray(format="rgb24")
         assert source.facts.hdr
     assert np.ptp(mapped, axis=2).mean() > 1.1 * np.ptp(unmapped, axis=2).mean(), "unmapped HDR looks washed out"
+    assert np.corrcoef(mapped[::9, ::9].ravel(), unmapped[::9, ::9].ravel())[0, 1] > 0.95
+    assert np.ptp(mapped[860, 300]) < 12, "the chart's white patch stays neutral"
+
+
+@pytest.mark.parametrize(("transfer", "grey", "white"), [("smpte2084", 0.38, 0.58), ("arib-std-b67", 0.38, 0.75)])
+def test_hdr_reference_levels_land_where_they_do_in_ordinary_video(tmp_path, transfer, grey, white):
+    """The signal levels are those of ITU-R BT.2408. An 18% grey card reads 125 on an ordinary display."""
+    picture = np.zeros((64, 96, 3), np.uint8)
+    picture[:, 32:64], picture[:, 64:] = round(255 * grey), round(255 * white)
+    options = {"x264-params": f"transfer={transfer}:colorprim=bt2020:colormatrix=bt2020nc"}
+    with open_media(write_video(tmp_path / "a.h264", [picture] * 2, options=options, pixels="yuv420p10le")) as source:
+        assert source.picture(0)[32, [16, 48, 80], 1] == pytest.approx([0, 118, 220], abs=12)

@@ -5,15 +5,16 @@ import math
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc, Interpolation, VideoReformatter
+from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
+from seamlight.media import hdr
 from seamlight.media.facts import refuse_if_huge
 from seamlight.media.source import GLIMPSE_PIXELS
 from seamlight.pictures import Picture
 
 _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
-_HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
-_TONE_MAPPER = VideoReformatter()  # shared, because its look-up table takes over a second to build
+# Repeated chroma would draw steps that a detector could take for seams. With 16-bit output these flags garble colour.
+_SMOOTH_CHROMA = Interpolation.BILINEAR | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND
 
 
 class Display:
@@ -21,7 +22,7 @@ class Display:
 
     def __init__(self, first: av.VideoFrame, pixel_aspect: float) -> None:
         self.rotation, self.mirrored = _orientation(first)
-        self.hdr = first.color_trc in _HDR
+        self.hdr = first.color_trc in hdr.TRANSFERS
         self._pixel_aspect = pixel_aspect
         self._size = (max(1, round(first.width * pixel_aspect)), first.height)
         refuse_if_huge(*self._size)
@@ -29,20 +30,15 @@ class Display:
         self._to_picture, self._to_glimpse = VideoReformatter(), VideoReformatter()
 
     def picture(self, frame: av.VideoFrame) -> Picture:
-        hdr = frame.color_trc in _HDR
-        picture: Picture = (
-            (_TONE_MAPPER if hdr else self._to_picture)
-            .reformat(
-                frame,
-                format="rgb24",
-                dst_color_range=ColorRange.JPEG,
-                dst_color_trc=ColorTrc.BT709 if hdr else None,
-                dst_color_primaries=ColorPrimaries.BT709 if hdr else None,
-                # The default repeats each chroma sample, which draws steps that a detector could take for seams.
-                interpolation=Interpolation.BILINEAR | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND,
-            )
-            .to_ndarray()
-        )
+        is_hdr = frame.color_trc in hdr.TRANSFERS
+        picture: Picture = self._to_picture.reformat(
+            frame,
+            format="rgb48le" if is_hdr else "rgb24",
+            dst_color_range=ColorRange.JPEG,
+            interpolation=Interpolation.BICUBIC if is_hdr else _SMOOTH_CHROMA,
+        ).to_ndarray()
+        if is_hdr:
+            picture = hdr.to_standard_range(picture, frame.color_trc)
         if picture.shape[1::-1] != self._size:
             picture = self._fit(picture)
         if self.mirrored:
