@@ -34,8 +34,9 @@ TERMS = (
     "or states no terms, so treat them as CC BY-NC-SA 4.0."
 )
 BLIND_SPOTS = (
-    "Re-enactment and lip-sync, which keep the person's own face, are usually missed.",
-    "Current commercial swap tools leave little seam; only one of them was tested.",
+    "Re-enactment and lip-sync, which keep the person's own face, are usually not flagged.",
+    "Current commercial swap tools leave little seam, and no error rate has been measured for them.",
+    "Wholly generated faces are often missed, and only a few generators were tested.",
     "Heavy compression hides most forgeries.",
     "Each frame is judged alone: flicker, sound and motion are not used.",
     "Error rates were not measured by age, sex or skin tone, nor on children, and may differ between groups.",
@@ -46,7 +47,7 @@ def training_files(data: Path) -> tuple[list[LabelledFile], list[LabelledFile]]:
     """Those to learn from, and a share of the generated faces and their genuine likes kept back to measure on."""
     files = read_labelled(data / "train")
     kept = [file for file in files if file.forged][::8]
-    return [file for file in files if file not in kept] + read_labelled(data / "videos" / "sdfvd"), kept
+    return [file for file in files if file not in kept], kept
 
 
 def choosing_files(data: Path, scratch: Path) -> list[LabelledFile]:

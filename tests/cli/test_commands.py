@@ -69,7 +69,7 @@ def test_a_killed_batch_resumes_to_the_same_results(run, exhibits, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
-def test_from_evidence_to_a_reproduced_report_without_touching_the_network(exhibits, data, tmp_path):
+def test_from_evidence_to_a_reproduced_report_without_touching_the_network(analyzer, exhibits, data, tmp_path):
     # OpenVINO's telemetry goes quiet when it sees these, which would make the test pass for the wrong reason.
     environment = {name: value for name, value in os.environ.items() if name not in ("CI", "PYTEST_CURRENT_TEST")}
     environment["SEAMLIGHT_CACHE"] = str(tmp_path / "empty cache")

@@ -49,7 +49,7 @@ def _sole_writer(path: Path) -> Iterator[None]:
         try:
             yield
         finally:
-            # While it is still held: filelock makes anyone who was waiting on the old file start again.
+            # Nobody ever waits on it, and SQLite would still keep two writers' changes apart.
             with suppress(OSError):
                 lock.unlink()
 

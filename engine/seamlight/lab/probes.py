@@ -67,4 +67,5 @@ def fit_probe(genuine: Floats, forged: Floats, probe: Probe) -> tuple[Floats, fl
     fit = LogisticRegression(C=probe.strength / rows.shape[1], class_weight="balanced", max_iter=1000)
     fit.fit((rows - rows.mean(axis=0)) / spread, [0] * len(genuine) + [1] * len(forged))
     weights = fit.coef_[0] / spread
-    return weights, float(fit.intercept_[0] - weights @ rows.mean(axis=0) - probe.caution)
+    bias = float(fit.intercept_[0] - weights @ rows.mean(axis=0) - probe.caution)
+    return weights * probe.steepness, bias * probe.steepness

@@ -22,6 +22,7 @@ class Probe(Struct, frozen=True, forbid_unknown_fields=True):
     crops: Count = 600  # of each class
     strength: Annotated[float, Meta(gt=0)] = 1.0  # of the fit; lower is smoother
     caution: float = 0.0  # log-odds taken off, so that it speaks only when sure
+    steepness: Annotated[float, Meta(gt=0)] = 1.0  # multiplies what is left, so that it is otherwise silent
 
 
 class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
@@ -30,6 +31,7 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     steps: Count = 200
     pairs: Annotated[int, Meta(ge=1, le=1024)] = 8
     learning_rate: Annotated[float, Meta(gt=0, le=1)] = 6e-4
+    keep: Annotated[float, Meta(gt=0, le=1)] = 1.0
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     backbone: str = "clip-vit-b16"
     depth: Annotated[int, Meta(ge=2, le=48)] = 11

@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,17 +20,19 @@ from seamlight.lab.probes import add_probes
 from seamlight.lab.recipes import Recipe
 from seamlight.lab.thresholds import thresholds_from
 from seamlight.learning.paired import Paired
+from seamlight.learning.retreat import retreat
 from seamlight.learning.trainer import Schedule, fit
 from seamlight.models.backbones import BACKBONES, backbone_file
 from seamlight.models.card import Architecture, Crop, ModelCard, Thresholds, TrainingSet
 from seamlight.models.file import Model, refuse_to_overwrite
 from seamlight.models.low_rank_vit import LowRankVit
-from seamlight.models.networks import build_network, save_network, torch_device
+from seamlight.models.networks import build_network, own_state, save_network, torch_device
 from seamlight.progress import OnProgress, Progress, ignore
 from seamlight.storage import cache
 
 _FEWEST_FILES = 4
 _MOST_HELD_OUT = 100
+_SETTLING_STEPS = 12
 
 
 def train(
@@ -72,8 +75,11 @@ def _train_network(
     network = build_network(_architecture(recipe), backbone, crop, backbone_file(backbone, on_progress))
     checkpoint = _checkpoint_for(taught, recipe)
     schedule = Schedule(recipe.steps, recipe.learning_rate)
-    for step in fit(Paired(network), _batches(taught, recipe), schedule, torch_device(device), checkpoint):
+    batches, published = _batches(taught, recipe), deepcopy(own_state(network.vit))
+    for step in fit(Paired(network), batches, schedule, torch_device(device), checkpoint):
         on_progress(Progress(f"Training (loss {step.losses['face']:.2f})", step.done, recipe.steps))
+    if recipe.keep < 1:
+        retreat(network, published, recipe.keep, (batches(step)["crops"] for step in range(_SETTLING_STEPS)))
     return network, checkpoint
 
 
@@ -97,7 +103,7 @@ def _batches(faces: Sequence[LabelledFace], recipe: Recipe) -> Batches:
 
 
 def _checkpoint_for(faces: Sequence[LabelledFace], recipe: Recipe) -> Path:
-    key = hashlib.sha256(msgspec.json.encode(msgspec.structs.replace(recipe, probes={}, terms={})))
+    key = hashlib.sha256(msgspec.json.encode(msgspec.structs.replace(recipe, keep=1.0, probes={}, terms={})))
     for face in faces:
         key.update(face.portrait.landmarks.tobytes() + bytes([face.file.forged]))
     return cache() / "training" / f"{key.hexdigest()[:32]}.pt"
