@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -50,7 +51,7 @@ def prepare_decoder(stream: av.VideoStream) -> av.VideoCodecContext:
     return decoder
 
 
-def packets_of(container: InputContainer, *streams: av.VideoStream) -> Iterator["Packet[av.VideoStream]"]:
+def packets_of(container: InputContainer, *streams: av.VideoStream) -> Iterator["Packet[Any]"]:
     """The packets of these streams, or of all, from the current position as far as the file can be read."""
     try:
         for packet in container.demux(*streams):
