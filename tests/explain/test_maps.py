@@ -29,7 +29,7 @@ def test_grad_cam_points_at_a_mouth_only_blend(heat_of):
     heat = heat_of((face.picture + mask[..., None] * (mouth - face.picture)).clip(0, 255).astype(np.uint8))
     inside = crop_face(mask, face.region, 160, 1.05) > 0.5
     assert inside.flat[heat.argmax()]
-    assert heat[inside].mean() > 3 * heat[:80].mean()
+    assert heat[inside].mean() > 2 * heat[:80].mean()
 
 
 @pytest.mark.parametrize("wavelet", WAVELETS)

@@ -23,7 +23,8 @@ def reference(starter):
     """Crops that fade from genuine to forged, so that some score mid-range, where an error shows most."""
     face, crop = portrait(), starter.card.crop
     ends = [crop_face(picture, face.region, crop.pixels, crop.margin) for picture in (face.picture, blended(face))]
-    crops = np.linspace(*ends, 10).round().astype(np.uint8)
+    shares = np.linspace(0, 1, 16)[:, None, None, None] ** 2  # the score rises early in the fade
+    crops = (ends[0] * (1 - shares) + ends[1] * shares).round().astype(np.uint8)
     with torch.no_grad():
         scores = [to_score(value) for value in load_network(starter)(torch.from_numpy(crops)).tolist()]
     assert any(0.3 < score < 0.7 for score in scores)
