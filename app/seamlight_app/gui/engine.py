@@ -3,13 +3,13 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from seamlight.analysis.analyzer import Analyzer
+from seamlight.analysis.analyzer import DEFAULT_SAMPLING, Analyzer
 from seamlight.analysis.examination import Watcher
 from seamlight.analysis.results import Sampling
 from seamlight.cases.case import Case
@@ -28,10 +28,9 @@ from seamlight_app.gui.shown import live_shown
 class Job:
     case: Case
     path: Path
-    sampling: Sampling = field(default_factory=Sampling)
+    sampling: Sampling = DEFAULT_SAMPLING
     model: Model | None = None  # the active one
     extends: tuple[Exhibit, Run, int, int] | None = None  # a run, and the range of frames to add to it
-    cancelled: threading.Event = field(default_factory=threading.Event)
 
 
 class Engine(QObject):
@@ -53,6 +52,7 @@ class Engine(QObject):
         self._analyzer: Analyzer | None = None
         self._may_run = threading.Event()
         self._may_run.set()
+        self._cancelled: Job | None = None
         self._closed = False
         self._reported_at = 0.0
 
@@ -91,8 +91,7 @@ class Engine(QObject):
     def cancel_all(self) -> list[Job]:
         """Gives the jobs that had not begun."""
         dropped, self.waiting = self.waiting, []
-        if self.current:
-            self.current.cancelled.set()
+        self._cancelled = self.current
         self.set_paused(False)
         return dropped
 
@@ -145,7 +144,7 @@ class Engine(QObject):
 
     def _report(self, job: Job | None, progress: Progress) -> None:
         self._may_run.wait()
-        if self._closed or (job and job.cancelled.is_set()):
+        if self._closed or (job and job is self._cancelled):
             raise Cancelled
         if time.monotonic() - self._reported_at > 0.05 or not progress.done:
             self._reported_at = time.monotonic()

@@ -184,7 +184,7 @@ class Workspace(QObject):
 
             self.records.run(partial(_open, unnamed_case_path(), "create"), adopt)
             return
-        fresh = [path for path in paths if not self.items.get(path, Item(path)).waiting]
+        fresh = [path for path in paths if path not in self.items or not self.items[path].waiting]
         self.enqueue([Job(self.case, path) for path in fresh], first=len(paths) == 1)
         self.select(paths[0])
 
@@ -192,7 +192,9 @@ class Workspace(QObject):
         paths = [job.path for job in jobs if job.case is self.case]
         if self.case and paths:
             self.records.run(partial(self.case.set_waiting, paths, waiting))
-            self.items |= {path: replace(self.items.get(path) or Item(path), waiting=waiting) for path in paths}
+            for path in paths:
+                known = self.items.get(path)
+                self.items[path] = replace(known, waiting=waiting) if known else Item(path, waiting=waiting)
             self.items_changed.emit()
 
     def _set_items(self, items: Iterable[Item]) -> None:
