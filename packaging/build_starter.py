@@ -16,12 +16,13 @@ from seamlight import wording
 from seamlight.analysis.analyzer import Analyzer
 from seamlight.lab import known_answer
 from seamlight.lab.degradations import recompress
-from seamlight.lab.evaluation import evaluate
+from seamlight.lab.evaluation import Evaluation, evaluate
 from seamlight.lab.facesets import collect_faces
 from seamlight.lab.labelled import LabelledFile, read_labelled
 from seamlight.lab.recipes import Recipe, read_recipe
+from seamlight.lab.thresholds import thresholds_from
 from seamlight.lab.training import held_out_files, train
-from seamlight.models.card import Validation
+from seamlight.models.card import Thresholds, Validation
 from seamlight.models.file import Model, write_model
 from seamlight.models.library import STARTER, installed
 from seamlight.progress import OnProgress
@@ -71,10 +72,20 @@ def is_for_choosing(file: LabelledFile) -> bool:
     return file.path.stem[:3] in CHOOSING_SCENES
 
 
+def cautious_thresholds(evaluation: Evaluation) -> Thresholds:
+    """Stills outnumber videos and would hide their false alarms, so the threshold must clear the videos alone too."""
+    limits = evaluation.fitted_thresholds("FaceForensics++, DFDC and assorted genuine clips, some recompressed")
+    videos = Evaluation([trial for trial in evaluation.trials if trial.analysis.facts.frames > 1])
+    for _ in range(3):  # scores move a little with the threshold
+        alone = thresholds_from(videos.judged_by(limits).scores(False).tolist(), [], "", validated=False)
+        limits = replace(limits, upper=max(limits.upper, alone.upper))
+    return replace(limits, basis=f"{limits.basis}, and raised to clear the genuine clips")
+
+
 def with_thresholds(model: Model, data: Path, scratch: Path, on_progress: OnProgress) -> Model:
     with Analyzer(model, on_progress=on_progress) as analyzer:
         evaluation = evaluate(analyzer, choosing_files(data, scratch), on_progress)
-    limits = evaluation.fitted_thresholds("FaceForensics++, DFDC and assorted genuine clips, some recompressed")
+    limits = cautious_thresholds(evaluation)
     return write_model(scratch / "calibrated.safetensors", replace(model.card, thresholds=limits), model.tensors())
 
 

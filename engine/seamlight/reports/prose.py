@@ -80,7 +80,8 @@ def method(settings: Settings, card: ModelCard) -> list[str]:
         "each sample counting for the time that it covers. "
         "It is lowered to allow for the length of the video and the number of faces, "
         "since each is another chance of a high score. An exhibit's score is that of its highest track.",
-        f"A score of {limits.upper:.3f} or more is above the review threshold, set for {FALSE_ALARM_RATE:.0%} false "
+        f"A score of {limits.upper:.3f} or more is above the review threshold, set for at most "
+        f"{FALSE_ALARM_RATE:.0%} false "
         f"alarms on unaltered files. Below {limits.lower:.3f}, no indication is reported. "
         "Between the two, the result is inconclusive. "
         f"The thresholds were set on {limits.basis}. {'' if limits.validated else wording.UNVALIDATED}",
