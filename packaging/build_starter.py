@@ -19,24 +19,26 @@ from seamlight.lab.degradations import recompress
 from seamlight.lab.evaluation import Evaluation, evaluate
 from seamlight.lab.facesets import collect_faces
 from seamlight.lab.labelled import LabelledFile, read_labelled
+from seamlight.lab.probes import Lesson, add_probes, lessons_for
 from seamlight.lab.recipes import Recipe, read_recipe
-from seamlight.lab.thresholds import thresholds_from
 from seamlight.lab.training import held_out_files, train
-from seamlight.models.card import Thresholds, Validation
+from seamlight.models.card import Validation
 from seamlight.models.file import Model, write_model
 from seamlight.models.library import STARTER, installed
+from seamlight.models.networks import load_network, save_network
 from seamlight.progress import OnProgress
 from seamlight_app.cli.terminal import ProgressDisplay, print_table
 
+FOLDS = 4
 CHOOSING_SCENES = ("183", "253", "469", "481")
-DESCRIPTION = "CLIP ViT-B/16 with low-rank adapters, taught on blends made from genuine portraits."
+DESCRIPTION = "CLIP ViT-B/16 with low-rank adapters, taught on blends made from genuine portraits, with three probes."
 TERMS = (
     "These weights are not under Seamlight's MIT licence. Some of their training data is for non-commercial use only "
     "or states no terms, so treat them as CC BY-NC-SA 4.0."
 )
 BLIND_SPOTS = (
     "Re-enactment and lip-sync, which keep the person's own face, are usually not flagged.",
-    "Current commercial swap tools leave little seam, and no error rate has been measured for them.",
+    "Swaps by current commercial tools score higher than their originals, but seldom high enough to be flagged.",
     "Wholly generated faces are often missed, and only a few generators were tested.",
     "Heavy compression hides most forgeries.",
     "Each frame is judged alone: flicker, sound and motion are not used.",
@@ -48,7 +50,11 @@ def training_files(data: Path) -> tuple[list[LabelledFile], list[LabelledFile]]:
     """Those to learn from, and a share of the generated faces and their genuine likes kept back to measure on."""
     files = read_labelled(data / "train")
     kept = [file for file in files if file.forged][::8]
-    return [file for file in files if file not in kept], kept
+    return [file for file in files if file not in kept] + swap_pairs(data), kept
+
+
+def swap_pairs(data: Path) -> list[LabelledFile]:
+    return read_labelled(data / "videos" / "sdfvd")
 
 
 def choosing_files(data: Path, scratch: Path) -> list[LabelledFile]:
@@ -72,20 +78,10 @@ def is_for_choosing(file: LabelledFile) -> bool:
     return file.path.stem[:3] in CHOOSING_SCENES
 
 
-def cautious_thresholds(evaluation: Evaluation) -> Thresholds:
-    """Stills outnumber videos and would hide their false alarms, so the threshold must clear the videos alone too."""
-    limits = evaluation.fitted_thresholds("FaceForensics++, DFDC and assorted genuine clips, some recompressed")
-    videos = Evaluation([trial for trial in evaluation.trials if trial.analysis.facts.frames > 1])
-    for _ in range(3):  # scores move a little with the threshold
-        alone = thresholds_from(videos.judged_by(limits).scores(False).tolist(), [], "", validated=False)
-        limits = replace(limits, upper=max(limits.upper, alone.upper))
-    return replace(limits, basis=f"{limits.basis}, and raised to clear the genuine clips")
-
-
 def with_thresholds(model: Model, data: Path, scratch: Path, on_progress: OnProgress) -> Model:
     with Analyzer(model, on_progress=on_progress) as analyzer:
         evaluation = evaluate(analyzer, choosing_files(data, scratch), on_progress)
-    limits = cautious_thresholds(evaluation)
+    limits = evaluation.fitted_thresholds("FaceForensics++, DFDC and assorted genuine clips, some recompressed")
     return write_model(scratch / "calibrated.safetensors", replace(model.card, thresholds=limits), model.tensors())
 
 
@@ -102,11 +98,33 @@ def validations(
     yield evaluate(analyzer, generated, watch).summary("Generated portraits")
 
 
-def finish(trained: Model, data: Path, generated: list[LabelledFile], scratch: Path, watch: OnProgress) -> Model:
+def cross_validated(
+    model: Model, lessons: dict[str, Lesson], data: Path, scratch: Path, watch: OnProgress
+) -> Validation:
+    """The few pairs from a commercial tool are needed for training, so each is scored by probes that left it out."""
+    network, trials = load_network(model), []
+    for fold in range(FOLDS):
+        files = [file for file in swap_pairs(data) if int(file.path.stem.lstrip("vs")) % FOLDS == fold]
+        del network.readouts[:]
+        add_probes(network, {name: each.without(files) for name, each in lessons.items()}, read_recipe(STARTER))
+        with Analyzer(save_network(scratch / f"{fold}.safetensors", network, model.card), "torch") as analyzer:
+            trials += evaluate(analyzer, files, watch).trials
+    return Evaluation(trials).summary("SDFVD videos, cross-validated")
+
+
+def finish(
+    trained: Model,
+    lessons: dict[str, Lesson],
+    data: Path,
+    generated: list[LabelledFile],
+    scratch: Path,
+    watch: OnProgress,
+) -> Model:
     model = with_thresholds(trained, data, scratch, watch)
     with Analyzer(model, on_progress=watch) as analyzer:
         results = tuple(validations(analyzer, data, generated, watch))
         answers = known_answer.measure(analyzer)
+    results += (cross_validated(model, lessons, data, scratch, watch),)
     card = replace(model.card, name=STARTER, description=DESCRIPTION, terms=TERMS, blind_spots=BLIND_SPOTS)
     known_answer.ANSWERS.write_text(json.dumps(answers) + "\n")
     installed()[STARTER].unlink(missing_ok=True)
@@ -117,9 +135,18 @@ def build(data: Path, recipe: Recipe) -> None:
     files, generated = training_files(data)
     with tempfile.TemporaryDirectory() as scratch, ProgressDisplay() as display:
         faces, _ = collect_faces(files, recipe.frames_per_video, display)
-        generated += [file for file in held_out_files(faces, recipe) if file.group != "lfw"]
+        held_out = set(held_out_files(faces, recipe))
+        generated += sorted((file for file in held_out if file.group != "lfw"), key=lambda file: file.path)
         trained = train(faces, recipe, Path(scratch, "trained.safetensors"), on_progress=display)
-        model = finish(trained, data, generated, Path(scratch), display)
+        taught = [face for face in faces if face.file not in held_out]
+        model = finish(
+            trained,
+            lessons_for(load_network(trained), taught, recipe, display),
+            data,
+            generated,
+            Path(scratch),
+            display,
+        )
     print_table(wording.VALIDATION_COLUMNS, map(wording.validation_row, model.card.validation))
 
 

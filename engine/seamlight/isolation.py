@@ -13,11 +13,12 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Generator, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from typing import IO, Any, ParamSpec, TypeVar
 
 from seamlight.errors import Cancelled, MediaError, SeamlightError
+from seamlight.progress import OnProgress, Progress
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -42,6 +43,15 @@ class Worker:
 
     def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         (result,) = self.stream(_once, partial(function, *args, **kwargs))
+        return result
+
+    def watch(self, function: Callable[..., T], on_progress: OnProgress) -> T:
+        """Calls a long job that takes `on_progress`. Raising `Cancelled` here ends the child at once."""
+        with closing(self.stream(_watched, function)) as items:
+            for item in items:
+                if isinstance(item, Progress):
+                    on_progress(item)
+        result: T = item
         return result
 
     def stream(self, function: Callable[P, Iterator[T]], *args: P.args, **kwargs: P.kwargs) -> Generator[T]:
@@ -87,7 +97,7 @@ class _Child:
             [sys.executable, "-P", "-m", "seamlight.child", *modules],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,  # MediaPipe and FFmpeg chatter there; failures come back as exceptions
+            stderr=subprocess.DEVNULL,  # libraries chatter there; failures come back as exceptions
             env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
@@ -159,6 +169,10 @@ def serve() -> None:
 
 def _once(function: Callable[[], Any]) -> Iterator[Any]:
     yield function()
+
+
+def _watched(function: Callable[..., Any]) -> Iterator[Any]:
+    yield function(on_progress=partial(_send, "item"))
 
 
 def _send(kind: str, value: object = None) -> None:

@@ -8,3 +8,4 @@ from numpy.typing import NDArray
 # Height x width x 3, RGB, 8 bits, full range. OpenCV's stubs return loosely typed arrays, hence Any.
 Picture = NDArray[Any]
 Floats = NDArray[np.floating[Any]]
+Indices = NDArray[Any]  # whole numbers, or a mask

@@ -1,7 +1,7 @@
 """How a long job reports, and how it is stopped."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, slots=True)
@@ -9,6 +9,7 @@ class Progress:
     stage: str
     done: int = 0
     total: int = 0  # 0 while unknown
+    curves: dict[str, float] = field(default_factory=dict)  # while learning: the newest point of each
 
 
 # Called often. Raise `Cancelled` from it to stop the job.

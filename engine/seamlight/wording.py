@@ -7,9 +7,11 @@ from statistics import median
 
 from seamlight.analysis.results import Analysis, Outcome, Sample, Track, Verdict
 from seamlight.faces.records import Decline
+from seamlight.lab.adaptation.plan import Census
 from seamlight.media.credentials import Credentials, Standing
 from seamlight.media.facts import MediaFacts
-from seamlight.models.card import Validation
+from seamlight.models.card import Check, Thresholds, Validation
+from seamlight.models.file import Model
 
 OUTCOMES = {
     Outcome.FLAGGED: "Above the review threshold",
@@ -52,6 +54,10 @@ GRAD_CAM_CAVEAT = "They are not a map of altered pixels."
 WAVELET = "Fine detail in the picture"
 WAVELET_CAVEAT = "Compression and focus change it too."
 UNVALIDATED = "This model's thresholds have not been validated on footage of known origin."
+NO_ACCURACY = (
+    "Nobody knows which of the folder's files are forged, so no accuracy can be stated. "
+    "The parent's error rates do not carry over: measure this model on labelled files before you quote any."
+)
 
 VALIDATION_COLUMNS = ("Set", "AUC", "Equal error", "Genuine flagged", "Forged flagged", "Forged cleared", "Scored")
 VALIDATION_NOTE = (
@@ -152,6 +158,55 @@ def validation_row(result: Validation) -> tuple[str, ...]:
         rate(forged.no_indication, forged.scored),
         f"{genuine.scored + forged.scored} of {genuine.files + forged.files}",
     )
+
+
+def thresholds(limits: Thresholds) -> str:
+    values = (
+        f"Review threshold {number(limits.upper)} and lower threshold {number(limits.lower)}, set on {limits.basis}."
+    )
+    return values if limits.validated else f"{values} {UNVALIDATED}"
+
+
+def model_facts(model: Model) -> dict[str, str]:
+    card, lineage = model.card, model.card.lineage
+    errors = (
+        f"{name}: AUC {auc}; genuine flagged {genuine}; forged flagged {forged}"
+        for name, auc, _, genuine, forged, *_ in map(validation_row, card.validation)
+    )
+    parent = (
+        lineage and f"{lineage.parent_name} ({lineage.parent_sha256[:12]}), on {count(len(lineage.adapted_on), 'file')}"
+    )
+    return {
+        "Description": card.description,
+        "SHA-256": f"{model.sha256[:32]} {model.sha256[32:]}",
+        "Network": f"{card.architecture.kind} on {card.backbone.network}, {card.crop.pixels} px",
+        "Adapted from": parent or "–",
+        "Thresholds": thresholds(card.thresholds),
+        "Measured errors": "\n\n".join(errors) or "None measured.",
+        "Terms": card.terms or "Not stated.",
+    }
+
+
+def duration(seconds: float) -> str:
+    """For an estimate."""
+    minutes = math.ceil(seconds / 60)
+    return f"about {count(minutes, 'minute')}" if minutes < 100 else f"about {count(round(minutes / 60), 'hour')}"
+
+
+def census(found: Census) -> str:
+    others = {
+        "with no usable face": found.without_face,
+        "identical to another": found.duplicates,
+        "unreadable": len(found.unreadable),
+        "left out at random, past the limit": found.left_out,
+    }
+    unused = ", ".join(f"{files:,} {state}" for state, files in others.items() if files)
+    used = f"{count(found.faces, 'face')} in {found.used:,} of {count(found.files, 'file')}."
+    return f"{used} Not used: {unused}." if unused else used
+
+
+def check_row(check: Check) -> tuple[str, str, str]:
+    return check.name, "passed" if check.passed else "failed", check.finding
 
 
 def file_facts(facts: MediaFacts) -> list[tuple[str, str]]:

@@ -43,6 +43,14 @@ def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argument
     analyze.add_argument("--case", type=Path, help="record the work in this case file, or resume it")
     analyze.add_argument("--every-frame", action="store_true", help="score all frames, not a sample")
 
+    adapt = command("adapt", "adapt a detector to a folder of unlabelled files", "model", "device", "json")
+    adapt.add_argument("folder", type=Path, metavar="FOLDER")
+    adapt.add_argument("--out", type=Path, required=True, metavar="MODEL")
+    adapt.add_argument("--genuine", type=Path, metavar="FOLDER", help="known-genuine footage of the same kind")
+    adapt.add_argument("--source", type=Path, metavar="LABELLED", help=_LABELLED)
+    adapt.add_argument("--thorough", action="store_true", help="measure more; with --source, tune the weights too")
+    adapt.add_argument("--recipe", metavar="NAME_OR_TOML", help="tune the weights by this recipe")
+
     report = command("report", "write a case's forensic report")
     report.add_argument("case", type=Path, metavar="CASE")
     report.add_argument("--out", type=Path, required=True, metavar="FOLDER", help="a new or empty folder")
@@ -64,7 +72,10 @@ def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argument
     train = command("train", "train a detector", "device", "split")
     train.add_argument("labelled", nargs="+", type=Path, metavar="LABELLED", help=_LABELLED)
     train.add_argument("--out", type=Path, required=True, metavar="MODEL")
-    train.add_argument("--recipe", default="quick", metavar="NAME_OR_TOML", help="quick (default), starter, or a file")
+    train.add_argument(
+        "--recipe", default="quick", metavar="NAME_OR_TOML", help="a named recipe or a file (default: quick)"
+    )
+    train.add_argument("--target", type=Path, action="append", metavar="FOLDER", help="unlabelled, for DomainForensics")
 
     evaluate = command("evaluate", "measure a detector on labelled files", "model", "device", "json", "split")
     evaluate.add_argument("labelled", type=Path, metavar="LABELLED", help=_LABELLED)

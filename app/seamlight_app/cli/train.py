@@ -4,9 +4,11 @@ import sys
 from argparse import Namespace
 
 from seamlight import wording
-from seamlight.lab.facesets import collect_faces
+from seamlight.errors import SeamlightError
+from seamlight.lab.facesets import collect_faces, collect_portraits
 from seamlight.lab.labelled import read_labelled
 from seamlight.lab.recipes import read_recipe
+from seamlight.media.files import find_media
 from seamlight.models.file import refuse_to_overwrite
 from seamlight_app.cli.main import DONE, FAILED
 from seamlight_app.cli.terminal import ProgressDisplay, plain
@@ -16,13 +18,24 @@ def run(arguments: Namespace) -> int:
     recipe = read_recipe(arguments.recipe)
     refuse_to_overwrite(arguments.out)
     files = [file for source in arguments.labelled for file in read_labelled(source, arguments.split or "train")]
+    if arguments.target and recipe.method != "domainforensics":
+        raise SeamlightError('--target needs a recipe with method = "domainforensics"')
     with ProgressDisplay() as display:
-        faces, failures = collect_faces(files, recipe.frames_per_video, display)
+        faces, failures = collect_faces(files, recipe.frames_per_video, display, paired=recipe.method == "difld")
+        unknown, unreadable = collect_portraits(find_media(arguments.target or ()), recipe.frames_per_video, display)
+        failures += unreadable
         for failure in failures:
             print(plain(f"{failure.path}: {failure.message}"), file=sys.stderr)
         from seamlight.lab.training import train  # torch takes seconds, and wrong input should not wait for it
 
-        model = train(faces, recipe, arguments.out, arguments.device, display)
+        model = train(
+            faces,
+            recipe,
+            arguments.out,
+            arguments.device,
+            display,
+            [face for each in unknown.values() for face in each],
+        )
     print(
         f"Wrote {plain(model.path)}, from {wording.count(len(faces), 'face')} in {wording.count(len(files), 'file')}."
     )

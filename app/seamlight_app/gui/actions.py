@@ -48,6 +48,12 @@ MENUS: dict[str, tuple[Entry | None, ...]] = {
         None,
         Entry("pause", "Pause the queue", "P", "queue", "pause", checked=False),
         Entry("cancel", "Cancel the queue", needs="queue", icon="stop"),
+    ),
+    "&Detector": (
+        Entry("adapt", "Adapt to a folder…", icon="adapt", short="Adapt"),
+        Entry("models", "Models…"),
+        Entry("rescore", "Score the case again", needs="case"),
+        None,
         Entry("backbone", "Use a backbone from a folder…"),
     ),
     "&Go": (

@@ -18,6 +18,7 @@ from seamlight_app.gui.faces_panel import FacesPanel
 from seamlight_app.gui.facts_panel import FactsPanel
 from seamlight_app.gui.inspection import Inspection
 from seamlight_app.gui.inspector import Inspector
+from seamlight_app.gui.model_commands import ModelCommands
 from seamlight_app.gui.notes_panel import NotesPanel
 from seamlight_app.gui.playback import Playback
 from seamlight_app.gui.player import Player
@@ -51,6 +52,7 @@ class Window(QMainWindow):
         self._bar = progress_bar()
         self._bar.setFixedWidth(160)
         self._case_commands = CaseCommands(self, self.workspace, self.playback, self.inspection, self._say)
+        self.models = ModelCommands(self, self.workspace, self._settings, self.notice, self.commands["rescore"])
         self.open_paths = self._case_commands.open_paths
         self._lay_out()
         self._connect()
@@ -69,6 +71,7 @@ class Window(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.notes.save_draft()
+        self.models.close()
         self._settings.setValue("geometry", self.saveGeometry())
         self._settings.setValue("docks", self.saveState())
         self._settings.sync()
@@ -96,7 +99,7 @@ class Window(QMainWindow):
         bar.setObjectName("Tools")
         bar.setMovable(False)
         bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        for group in (("add_files", "add_folder", "report"), ("boxes", "heat", "wavelet")):
+        for group in (("add_files", "add_folder", "adapt", "report"), ("boxes", "heat", "wavelet")):
             bar.addActions([self.commands[name] for name in group])
             bar.addSeparator()
         self._menus["&View"].addSeparator()
@@ -135,7 +138,7 @@ class Window(QMainWindow):
     def _connect(self) -> None:
         workspace, engine = self.workspace, self.workspace.engine
         self._review_commands = ReviewCommands(workspace, self.playback, self.inspection, self.player)
-        handlers = self._case_commands.handlers() | self._review_commands.handlers()
+        handlers = self._case_commands.handlers() | self._review_commands.handlers() | self.models.handlers()
         handlers |= dict.fromkeys(("boxes", "heat", "wavelet"), self._show_overlays)
         handlers |= {
             "previous_file": partial(self.evidence.list.move_by, -1),

@@ -130,6 +130,6 @@ class Examination:
 def _survey(
     path: Path, frames: Sequence[int], crop: Crop, known: Mapping[int, Sequence[Region]] | None
 ) -> Iterator[Survey]:
-    from seamlight.faces.survey import survey  # MediaPipe is loaded in the worker only
+    from seamlight.faces.survey import survey  # the face finder is loaded in the worker only
 
     return survey(hold(path), frames, crop.pixels, crop.margin, known)

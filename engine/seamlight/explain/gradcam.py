@@ -2,7 +2,8 @@
 
 import numpy as np
 import torch
-from pytorch_grad_cam import GradCAM
+from torch import Tensor, nn
+from torch.nn import functional
 
 from seamlight.models.file import Model
 from seamlight.models.networks import load_network
@@ -14,17 +15,22 @@ FULL_SCALE = 5.0  # the log-odds at which a patch is as hot as the scale goes
 class Explainer:
     def __init__(self, model: Model) -> None:
         self._network = load_network(model).merged()
-        # The gradient is needed only as far back as the heads, which spares a pass through the backbone.
-        self._network.patch_head.requires_grad_(True)
-        self._cam = GradCAM(self._network, [self._network.maps])
+        self._heard: list[Tensor] = []
+        for part in (self._network, *self._network.readouts):
+            part.get_submodule("maps").register_forward_hook(self._listen)
 
     def grad_cam(self, crop: Picture) -> Floats:
-        """A coarse 0..1 map over the crop.
+        """A coarse 0..1 map over the crop. Stretching it to fill that range would make a clean face look as hot."""
+        self._heard.clear()
+        gradients = torch.autograd.grad(self._network(torch.tensor(crop[None])).sum(), self._heard)
+        maps = [
+            (gradient.sum((2, 3), keepdim=True) * activation.detach()).sum(1, keepdim=True)
+            for gradient, activation in zip(gradients, self._heard, strict=True)
+        ]
+        heat = torch.cat([functional.interpolate(each, maps[-1].shape[2:], mode="bilinear") for each in maps]).sum(0)
+        return np.asarray((heat[0] / FULL_SCALE).clamp(0, 1))
 
-        Calling the library's object would stretch each map to fill 0..1, making a clean face as hot as a forged one.
-        """
-        crops, hooks = torch.tensor(crop[None]), self._cam.activations_and_grads
-        hooks(crops).sum().backward()
-        activations, gradients = hooks.activations[0].numpy(), hooks.gradients[0].numpy()
-        heat = self._cam.get_cam_image(crops, self._network.maps, [], activations, gradients)[0]
-        return np.asarray(np.clip(heat * heat.size / FULL_SCALE, 0, 1))
+    def _listen(self, layer: nn.Module, inputs: object, output: Tensor) -> Tensor:
+        """The gradient stops here, which spares a pass back through the backbone."""
+        self._heard.append(output.detach().requires_grad_())
+        return self._heard[-1]

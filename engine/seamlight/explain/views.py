@@ -76,11 +76,6 @@ def heat_view(view: FaceView, crop: Picture, model: Model) -> HeatView:
     return HeatView(colours.over_grey(view.untouched, layer), layer)
 
 
-def prepare_heat(model: Model) -> None:
-    """Loading torch and the network takes seconds, which are better spent before the first request."""
-    _explainer(model)
-
-
 def screen_frame(
     path: Path, frame: int, most_pixels: int | None, wavelets: WaveletSettings | None
 ) -> tuple[Picture, Picture | None]:

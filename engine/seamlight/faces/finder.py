@@ -66,9 +66,6 @@ class FaceFinder:
                     self._search(picture, [square], faces)
         return sorted(faces, key=lambda face: face.region.x)
 
-    def close(self) -> None:
-        self._networks.close()
-
     def _search(self, picture: Picture, squares: Iterable[Square], faces: list[Face]) -> None:
         found: list[Detection] = [each for square in squares for each in self._networks.detect(picture, *square)]
         for region, certainty in sorted(found, key=lambda each: -each.certainty):

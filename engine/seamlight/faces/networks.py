@@ -1,44 +1,27 @@
-"""The two MediaPipe networks, and the only module that imports MediaPipe."""
+"""MediaPipe's face detector and face mesh. Only its model files are used: OpenVINO runs them, at twice the speed."""
 
 import math
-import warnings
-from typing import Any, NamedTuple
+from importlib.metadata import distribution
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from google.protobuf import text_format
-from mediapipe.framework.calculator_pb2 import CalculatorGraphConfig
-from mediapipe.framework.formats.rect_pb2 import NormalizedRect
-from mediapipe.python.solution_base import SolutionBase
-from mediapipe.python.solutions import face_detection  # noqa: F401  (registers the options that the graph names)
 
 from seamlight.faces.geometry import crop_transform, transform_points
 from seamlight.faces.records import Region
 from seamlight.pictures import Floats, Picture
+from seamlight.quiet_openvino import ov
 
+MODEL_FILES = (
+    "mediapipe/modules/face_detection/face_detection_full_range_sparse.tflite",
+    "mediapipe/modules/face_landmark/face_landmark.tflite",
+)
 DETECTOR_PIXELS = 192
+_CELL = 4  # the detector proposes one box for each square of this many pixels
+_LEAST_LOG_ODDS = math.log(0.2 / 0.8)  # MediaPipe's own 0.6 loses most small faces
+_SAME_BOX = 0.3  # intersection over union
 _MESH_PIXELS = 192
 _MESH_MARGIN = 1.5
-
-# The ready-made FaceDetection ignores the threshold that it is given and keeps 0.6, which loses most small faces.
-_DETECTOR_GRAPH = """
-input_stream: "image"
-output_stream: "detections"
-node { calculator: "FaceDetectionFullRange" input_stream: "IMAGE:image" output_stream: "DETECTIONS:detections"
-       node_options { [type.googleapis.com/mediapipe.FaceDetectionOptions] {
-           min_score_thresh: 0.2 delegate { xnnpack { num_threads: 1 } } } } }
-"""
-
-# The ready-made FaceMesh runs its own detector first and keeps state between calls. This is the mesh alone.
-_MESH_GRAPH = """
-input_stream: "image"
-input_stream: "roi"
-output_stream: "landmarks"
-node { calculator: "FaceLandmarkCpu" input_stream: "IMAGE:image" input_stream: "ROI:roi"
-       output_stream: "LANDMARKS:landmarks" }
-"""
-
-warnings.filterwarnings("ignore", message="SymbolDatabase.GetPrototype")
 
 
 class Detection(NamedTuple):
@@ -48,9 +31,14 @@ class Detection(NamedTuple):
 
 class FaceNetworks:
     def __init__(self) -> None:
-        self._detector = SolutionBase(graph_config=text_format.Parse(_DETECTOR_GRAPH, CalculatorGraphConfig()))
-        self._mesh = SolutionBase(graph_config=text_format.Parse(_MESH_GRAPH, CalculatorGraphConfig()))
-        self._whole = NormalizedRect(x_center=0.5, y_center=0.5, width=1, height=1)
+        # Always fp32, so that every processor cuts the same crop. One thread, as the scorer has the other cores.
+        settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
+        core, package = ov.Core(), distribution("mediapipe")
+        self._detector, self._mesh = (
+            core.compile_model(str(package.locate_file(name)), "CPU", settings) for name in MODEL_FILES
+        )
+        centres = (np.arange(DETECTOR_PIXELS // _CELL) + 0.5) * _CELL
+        self._anchors = np.stack(np.meshgrid(centres, centres), axis=-1).reshape(-1, 2)
 
     def detect(self, picture: Picture, left: float, top: float, side: float) -> list[Detection]:
         """Faces in one square of the picture, which may reach past its edges."""
@@ -59,34 +47,46 @@ class FaceNetworks:
         to_picture = np.array([[scale, 0, left], [0, scale, top]])
         view = cv2.warpAffine(picture, to_picture, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
         view = cv2.resize(view, (DETECTOR_PIXELS, DETECTOR_PIXELS), interpolation=cv2.INTER_AREA)
+        offsets, log_odds = _run(self._detector, view / np.float32(127.5) - 1)
+        likely = np.flatnonzero(log_odds >= _LEAST_LOG_ODDS)
+        boxes = offsets.reshape(len(log_odds), -1, 2)[likely, :4]  # centre, size, one eye, the other eye
+        boxes[:, (0, 2, 3)] += self._anchors[likely, None]
         return [
-            _detection(found, left, top, side) for found in self._detector.process({"image": view}).detections or ()
+            Detection(_region(box * side / DETECTOR_PIXELS, left, top), certainty)
+            for box, certainty in _merged(boxes, 1 / (1 + np.exp(-log_odds[likely])))
         ]
 
     def landmarks(self, picture: Picture, near: Region) -> Floats | None:
         """468 x 3 mesh points in the picture's pixels, or None where the network sees no face."""
         matrix = crop_transform(near, _MESH_PIXELS, _MESH_MARGIN)
         view = cv2.warpAffine(picture, matrix, (_MESH_PIXELS, _MESH_PIXELS))
-        found = self._mesh.process({"image": view, "roi": self._whole}).landmarks
-        if found is None:
+        found, (log_odds,) = _run(self._mesh, view / np.float32(255))
+        if log_odds <= 0:
             return None
-        points = np.array([(point.x, point.y, point.z) for point in found.landmark], np.float32)
-        points[:, :2] = transform_points(points * _MESH_PIXELS - 0.5, cv2.invertAffineTransform(matrix))
-        points[:, 2] *= near.side * _MESH_MARGIN
+        points = found.reshape(-1, 3)
+        points[:, :2] = transform_points(points - 0.5, cv2.invertAffineTransform(matrix))
+        points[:, 2] *= near.side * _MESH_MARGIN / _MESH_PIXELS
         return points
 
-    def close(self) -> None:
-        self._detector.close()
-        self._mesh.close()
+
+def _run(network: ov.CompiledModel, view: Floats) -> list[Floats]:
+    """Its two outputs, flat: the positions, then the log-odds."""
+    return sorted((output.ravel() for output in network(view[None]).values()), key=len, reverse=True)
 
 
-def _detection(found: Any, left: float, top: float, side: float) -> Detection:
-    box = found.location_data.relative_bounding_box
-    one_eye, other_eye = found.location_data.relative_keypoints[:2]
-    region = Region(
-        left + (box.xmin + box.width / 2) * side,
-        top + (box.ymin + box.height / 2) * side,
-        box.height * side,
-        math.degrees(math.atan2(other_eye.y - one_eye.y, other_eye.x - one_eye.x)),
-    )
-    return Detection(region, found.score[0])
+def _merged(boxes: Floats, certainties: Floats) -> list[tuple[Floats, float]]:
+    """Boxes that overlap the most certain one are averaged with it, and so on down."""
+    low, high = boxes[:, 0] - boxes[:, 1] / 2, boxes[:, 0] + boxes[:, 1] / 2
+    areas, left_over, merged = boxes[:, 1].prod(axis=1), np.argsort(-certainties), []
+    while len(left_over):
+        best = left_over[0]
+        shared = (np.minimum(high[left_over], high[best]) - np.maximum(low[left_over], low[best])).clip(0).prod(axis=1)
+        same = (shared > _SAME_BOX * (areas[left_over] + areas[best] - shared)) | (left_over == best)
+        merged.append((np.average(boxes[left_over[same]], 0, certainties[left_over[same]]), float(certainties[best])))
+        left_over = left_over[~same]
+    return merged
+
+
+def _region(box: Floats, left: float, top: float) -> Region:
+    (x, y), (_, height), (across, down) = box[0].tolist(), box[1].tolist(), (box[3] - box[2]).tolist()
+    return Region(left + x, top + y, height, math.degrees(math.atan2(down, across)))

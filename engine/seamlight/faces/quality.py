@@ -16,6 +16,8 @@ _LEAST_INSIDE = 0.7
 _DARKEST_HIGHLIGHT = 18
 _LEAST_CONTRAST = 6
 _LEAST_DETAIL = 0.06
+# Compression smears a small face's features away long before it is as soft as that, and then it looks generated.
+_SMALL_FACE, _LEAST_DETAIL_IF_SMALL = 90, 0.12
 _PROBE_PIXELS = 64
 
 
@@ -34,7 +36,8 @@ def reason_to_decline(picture: Picture, face: Face) -> Decline | None:
     shadow, highlight = np.percentile(grey, (5, 95))
     if highlight < _DARKEST_HIGHLIGHT or highlight - shadow < _LEAST_CONTRAST:
         return Decline.DARK
-    return Decline.BLURRED if detail(grey) < _LEAST_DETAIL else None
+    least = _LEAST_DETAIL_IF_SMALL if face.region.side < _SMALL_FACE else _LEAST_DETAIL
+    return Decline.BLURRED if detail(grey) < least else None
 
 
 def detail(grey: Picture) -> float:

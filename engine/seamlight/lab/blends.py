@@ -88,8 +88,15 @@ def lip_sync(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forg
     return _paste(face, _recolour(rng, layer, rng.uniform(0.2, 1)), mask)
 
 
+def retexture(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forgery:
+    """Skin averaged over frames that do not quite line up, as when a tool draws the face from a stored texture."""
+    reach = face.region.side * rng.uniform(0.003, 0.008)
+    layer = np.array([warps.wobble(rng, face.picture, reach, 14) for _ in range(4)], np.float32).mean(axis=0)
+    return _paste(face, layer, _mask(rng, face, warps.WHOLE_FACE, warps.BELOW_BROWS))
+
+
 BLENDS: dict[str, Callable[[Generator, Portrait, Sequence[Portrait]], Forgery]] = {
-    blend.__name__: blend for blend in (self_blend, swap, regenerate, reenact, lip_sync)
+    blend.__name__: blend for blend in (self_blend, swap, regenerate, reenact, lip_sync, retexture)
 }
 
 

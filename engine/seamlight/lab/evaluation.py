@@ -14,7 +14,7 @@ from seamlight.analysis.outcomes import judge_file, judge_tracks
 from seamlight.analysis.results import Analysis, Failure, Outcome, Sample, verdict_json
 from seamlight.lab import metrics
 from seamlight.lab.labelled import LabelledFile
-from seamlight.lab.thresholds import fit_thresholds
+from seamlight.lab.thresholds import fit_thresholds, thresholds_from
 from seamlight.models.card import Tally, Thresholds, Validation
 from seamlight.pictures import Floats
 from seamlight.progress import OnProgress, Progress, ignore
@@ -72,12 +72,18 @@ class Evaluation:
         return Evaluation(trials, self.failures)
 
     def fitted_thresholds(self, name: str) -> Thresholds:
-        """A file's score depends a little on the thresholds, through its discount, so the fit is repeated."""
+        """Many stills would hide the false alarms of a few videos, so the threshold must hold for the videos alone too.
+
+        A file's score depends a little on the thresholds, through its discount, so the fit is repeated.
+        """
         judged = self
         for _ in range(4):
             genuine, forged = judged.scores(False).tolist(), judged.scores(True).tolist()
             basis = f"{len(genuine)} genuine and {len(forged)} forged files of {name}"
             thresholds = fit_thresholds(genuine, forged, basis)
+            videos = Evaluation([trial for trial in judged.trials if trial.analysis.facts.frames > 1]).scores(False)
+            if len(videos) and (alone := thresholds_from(videos.tolist(), [], "", False).upper) > thresholds.upper:
+                thresholds = replace(thresholds, upper=alone, basis=f"{basis}, and raised for the genuine videos")
             judged = self.judged_by(thresholds)
         return thresholds
 

@@ -57,14 +57,30 @@ def as_filmed(seed: int, face: Portrait, mask: Floats | None, pixels: int, margi
             cv2.resize(each, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA) for each in (picture, mask)
         )
     picture = transmit(rng, picture)
-    side = region.side * shrink
-    x, y = np.array([region.x, region.y]) * shrink + rng.normal(0, 0.015 * side, 2)
-    region = Region(x, y, side * rng.uniform(0.95, 1.06), region.angle + rng.normal(0, 2))
+    x, y, side, _ = region = _jittered(
+        rng, Region(region.x * shrink, region.y * shrink, region.side * shrink, region.angle)
+    )
     if rng.random() < 0.4:
         # A face at the frame's edge, or a still that was already cropped tightly.
         left, top, right, bottom = (rng.uniform(0.4, 0.6, 4) * side * (-1, -1, 1, 1) + (x, y, x, y)).clip(0).astype(int)
         picture, mask = picture[top:bottom, left:right], mask[top:bottom, left:right]
         region = region._replace(x=x - left, y=y - top)
+    return _cropped(rng, picture, mask, region, pixels, margin)
+
+
+def as_framed(seed: int, face: Portrait, mask: Floats | None, pixels: int, margin: float) -> Example:
+    """The face's own pixels, only framed a little differently and perhaps mirrored."""
+    rng = np.random.default_rng(seed)
+    mask = np.zeros(face.picture.shape[:2], np.float32) if mask is None else mask
+    return _cropped(rng, face.picture, mask, _jittered(rng, face.region), pixels, margin)
+
+
+def _jittered(rng: Generator, region: Region) -> Region:
+    x, y = np.array([region.x, region.y]) + rng.normal(0, 0.015 * region.side, 2)
+    return Region(x, y, region.side * rng.uniform(0.95, 1.06), region.angle + rng.normal(0, 2))
+
+
+def _cropped(rng: Generator, picture: Picture, mask: Floats, region: Region, pixels: int, margin: float) -> Example:
     crop, mask = crop_face(picture, region, pixels, margin), crop_face(mask, region, pixels, margin).clip(0, 1)
     return Example(crop[:, ::-1], mask[:, ::-1]) if rng.random() < 0.5 else Example(crop, mask)
 

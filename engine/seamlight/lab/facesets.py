@@ -1,21 +1,24 @@
-"""The faces in a labelled set, ready to train on."""
+"""The faces in a set of files, ready to learn from."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from seamlight.analysis.results import Failure
-from seamlight.errors import SeamlightError
+from seamlight.errors import MediaError, SeamlightError
 from seamlight.isolation import Worker
 from seamlight.lab.labelled import LabelledFile
 from seamlight.lab.portraits import Portrait, cut_portrait
 from seamlight.media.files import open_media
 from seamlight.progress import OnProgress, Progress, ignore
 from seamlight.storage import cache
+
+_QUALITIES = ("raw", "c23", "c40")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,39 +28,73 @@ class LabelledFace:
 
 
 def collect_faces(
-    files: Sequence[LabelledFile], frames_per_video: int, on_progress: OnProgress = ignore
+    files: Sequence[LabelledFile], frames_per_video: int, on_progress: OnProgress = ignore, paired: bool = False
 ) -> tuple[list[LabelledFace], list[Failure]]:
-    """The largest usable face of each chosen frame: a file's label says nothing about its bystanders.
+    """With `paired`, a video that is there in several qualities gives its best, with its worst as the twin."""
+    twins: dict[Path, Path] = {}
+    if paired:
+        files, twins = _pair_qualities(files)
+    found, failures = collect_portraits([file.path for file in files], frames_per_video, on_progress, twins)
+    return [LabelledFace(portrait, file) for file in files for portrait in found.get(file.path, ())], failures
+
+
+def collect_portraits(
+    paths: Sequence[Path],
+    frames_per_video: int,
+    on_progress: OnProgress = ignore,
+    twins: Mapping[Path, Path] | None = None,
+) -> tuple[dict[Path, list[Portrait]], list[Failure]]:
+    """The largest usable face of each chosen frame: what is known of a file says nothing about its bystanders.
 
     The pixels live in a nameless temporary file, so a large set costs disk, not memory, and leaves nothing behind.
     """
-    found, failures = [], []
+    places, failures = [], []
     with closing(Worker()) as worker, tempfile.TemporaryFile(dir=cache()) as store:
-        for done, file in enumerate(files):
-            on_progress(Progress("Finding faces", done, len(files)))
+        for done, path in enumerate(dict.fromkeys(paths)):
+            on_progress(Progress("Finding faces", done, len(paths)))
             try:
-                for portrait in worker.stream(portraits_in, file.path.absolute(), frames_per_video):
-                    found.append((store.tell(), portrait.picture.shape, portrait.landmarks, file))
-                    store.write(portrait.picture.tobytes())
+                for face in worker.stream(portraits_in, path.absolute(), frames_per_video, (twins or {}).get(path)):
+                    versions = np.stack([face.picture] if face.twin is None else [face.picture, face.twin])
+                    places.append((path, store.tell(), versions.shape, face.landmarks))
+                    store.write(versions.tobytes())
             except SeamlightError as error:
-                failures.append(Failure(file.path, str(error)))
+                failures.append(Failure(path, str(error)))
         store.flush()
-        pixels = np.memmap(store, np.uint8, "r") if found else b""
-    faces = [
-        LabelledFace(Portrait(np.ndarray(shape, np.uint8, pixels, offset), landmarks), file)
-        for offset, shape, landmarks, file in found
-    ]
-    return faces, failures
+        pixels = np.memmap(store, np.uint8, "r") if places else b""
+    found = defaultdict(list)
+    for path, offset, shape, landmarks in places:
+        picture, *twin = np.ndarray(shape, np.uint8, pixels, offset)
+        found[path].append(Portrait(picture, landmarks, *twin))
+    return dict(found), failures
 
 
-def portraits_in(path: Path, frames: int) -> Iterator[Portrait]:
+def portraits_in(path: Path, frames: int, twin: Path | None = None) -> Iterator[Portrait]:
+    from seamlight.faces.finder import Search
     from seamlight.faces.quality import reason_to_decline
     from seamlight.faces.survey import shared_finder
 
-    with open_media(path) as source:
+    with ExitStack() as stack:
+        source, other = stack.enter_context(open_media(path)), twin and stack.enter_context(open_media(twin))
+        if other and (other.facts.width, other.facts.height) != (source.facts.width, source.facts.height):
+            raise MediaError(f"its compressed version {twin} has another size")
         for frame in source.scan(np.unique(np.linspace(0, source.facts.frames - 1, frames).astype(int)).tolist()):
             picture = frame.picture()
-            usable = [face for face in shared_finder().find(picture) if not reason_to_decline(picture, face)]
-            largest = max(usable, key=lambda face: face.region.side, default=None)
-            if largest and largest.landmarks is not None and not frame.damaged:
-                yield cut_portrait(picture, largest.landmarks)
+            for search in () if frame.damaged else (Search.WHOLE_PICTURE, Search.TILES):  # tiles add only small faces
+                usable = [f for f in shared_finder().find(picture, (), search) if not reason_to_decline(picture, f)]
+                largest = max(usable, key=lambda face: face.region.side, default=None)
+                if largest and largest.landmarks is not None:
+                    face = cut_portrait(picture, largest.landmarks)
+                    copy = cut_portrait(other.picture(frame.index), largest.landmarks).picture if other else None
+                    yield replace(face, twin=copy)
+                    break
+
+
+def _pair_qualities(files: Sequence[LabelledFile]) -> tuple[list[LabelledFile], dict[Path, Path]]:
+    versions = defaultdict(list)
+    for file in files:
+        if file.compression in _QUALITIES:
+            versions[file.forged, file.group, file.path.name].append(file)
+    ranked = [sorted(each, key=lambda file: _QUALITIES.index(file.compression)) for each in versions.values()]
+    twins = {each[0].path: each[-1].path.absolute() for each in ranked if each[0].compression != each[-1].compression}
+    spare = {file for each in ranked if each[0].path in twins for file in each[1:]}
+    return [file for file in files if file not in spare], twins

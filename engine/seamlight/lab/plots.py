@@ -75,7 +75,7 @@ def _t_sne(axes: Axes, trials: Sequence[Trial], model: Model, on_progress: OnPro
             on_progress(Progress("Mapping features", done, len(scored)))
             assert trial.key_sample
             crop = worker.call(scored_crop, trial.file.path, trial.key_sample.frame, trial.key_sample.region, model)
-            features.append(network.features(torch.tensor(crop[None]))[1][0].numpy())
+            features.append(network.see(torch.tensor(crop[None])).embedding[0].numpy())
     points = TSNE(perplexity=min(30, len(scored) // 3), random_state=0).fit_transform(np.array(features))
     labels = np.array([f"forged: {trial.file.group}" if trial.file.forged else "genuine" for trial in scored])
     axes.set_prop_cycle(color=_METHODS)

@@ -17,6 +17,7 @@ _LARGEST_FACE = 220
 class Portrait:
     picture: Picture
     landmarks: Floats
+    twin: Picture | None = None  # the same pixels in a more compressed copy of the file
 
     @property
     def region(self) -> Region:

@@ -1,71 +1,107 @@
-"""Linear heads for forgeries that leave no seam, fitted on a trained network's features without changing them."""
+"""Linear readouts for traces that training does not teach, fitted on a network's features without changing them.
 
-from collections.abc import Sequence
+Each is Fisher's discriminant: the shift from genuine to forged, less the ways in which faces vary anyway.
+That variation is taken from the genuine faces of all the probes too, so a probe with few examples is still steady.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from sklearn.linear_model import LogisticRegression
 
-from seamlight.lab.examples import as_filmed
+from seamlight.lab.examples import PairMaker, as_filmed, as_framed
 from seamlight.lab.facesets import LabelledFace
+from seamlight.lab.features import features_of, standardised
+from seamlight.lab.labelled import LabelledFile
 from seamlight.lab.recipes import Probe, Recipe
-from seamlight.models.low_rank_vit import LowRankVit
+from seamlight.models.detector import Detector
+from seamlight.models.readout import ALWAYS, NEVER
 from seamlight.pictures import Floats, Picture
 from seamlight.progress import OnProgress, Progress, ignore
 
-_BATCH = 16
+_RIDGE = 10.0  # at a strength of 1
 
 
-def add_probes(
-    network: LowRankVit, faces: Sequence[LabelledFace], recipe: Recipe, on_progress: OnProgress = ignore
-) -> tuple[str, ...]:
-    """Gives the names of those added. A probe whose folders are not among the faces is left out."""
-    added = []
+class Lesson(NamedTuple):
+    """Zone features of genuine and forged crops, and the file that each came from."""
+
+    genuine: Floats
+    forged: Floats
+    origins: tuple[list[LabelledFile], list[LabelledFile]]
+
+    def without(self, files: Collection[LabelledFile]) -> "Lesson":
+        kept = [[index for index, file in enumerate(each) if file not in files] for each in self.origins]
+        genuine, forged = ([each[index] for index in rows] for each, rows in zip(self.origins, kept, strict=True))
+        return Lesson(self.genuine[kept[0]], self.forged[kept[1]], (genuine, forged))
+
+
+def lessons_for(
+    network: Detector, faces: Sequence[LabelledFace], recipe: Recipe, on_progress: OnProgress = ignore
+) -> dict[str, Lesson]:
+    """A probe whose folders are not among the faces is left out."""
+    lessons = {}
     for name, probe in recipe.probes.items():
-        genuine, forged = (draw(faces, probe, wanted, recipe.seed) for wanted in (False, True))
+        genuine = _draw(faces, False, probe.genuine, probe.crops, recipe.seed)
+        forged = genuine if probe.blends else _draw(faces, True, probe.forged, probe.crops, recipe.seed)
         if genuine and forged:
-            rows = [
-                features_of(network, filmed(each, recipe), f"Fitting {name}", on_progress) for each in (genuine, forged)
-            ]
-            network.add_probe(*fit_probe(rows[0], rows[1], probe))
-            added.append(name)
-    return tuple(added)
+            total = len(genuine) + len(forged)
+            rows = features_of(
+                network, _crops(genuine, forged, probe, recipe), Progress(f"Fitting {name}", 0, total), on_progress
+            ).zones
+            lessons[name] = Lesson(
+                rows[: len(genuine)],
+                rows[len(genuine) :],
+                ([face.file for face in genuine], [face.file for face in forged]),
+            )
+    return lessons
 
 
-def draw(faces: Sequence[LabelledFace], probe: Probe, forged: bool, seed: int) -> list[LabelledFace]:
-    """`probe.crops` faces of one class, in equal shares from its folders."""
-    rng, groups = np.random.default_rng(seed), probe.forged if forged else probe.genuine
+def add_probes(network: Detector, lessons: dict[str, Lesson], recipe: Recipe) -> None:
+    if not lessons:
+        return
+    pool = np.concatenate([lesson.genuine for lesson in lessons.values()])
+    pool, scale = standardised(pool, pool)
+    for name, (genuine, forged, _) in lessons.items():
+        probe = recipe.probes[name]
+        shift = (forged.mean(axis=0) - genuine.mean(axis=0)) / scale
+        # Blends vary as the genuine faces under them do, and those are in the pool already.
+        varied = pool if probe.blends else np.concatenate([pool, (forged - forged.mean(axis=0)) / scale])
+        gram = varied @ varied.T + _RIDGE / probe.strength * np.eye(len(varied), dtype=np.float32)
+        direction = shift - np.linalg.solve(gram, varied @ shift) @ varied
+        weights = direction / scale * (direction @ shift) / ((pool @ direction).var() + 1e-12)  # in log-odds
+        middle = (forged.mean(axis=0) + genuine.mean(axis=0)) / 2
+        network.add_readout(recipe.pixels).assign(
+            torch.from_numpy(weights * probe.steepness),
+            torch.from_numpy(middle),
+            -probe.caution * probe.steepness,
+            probe.blend_with,
+            NEVER if probe.blend_with else ALWAYS,
+        )
+
+
+def _draw(
+    faces: Sequence[LabelledFace], forged: bool, groups: Sequence[str], count: int, seed: int
+) -> list[LabelledFace]:
+    """In equal shares from the folders."""
+    rng = np.random.default_rng(seed)
     folders = [[face for face in faces if (face.file.forged, face.file.group) == (forged, group)] for group in groups]
     folders = [folder for folder in folders if folder]
     return [
         folder[index]
         for folder in folders
-        for index in np.resize(rng.permutation(len(folder)), max(1, probe.crops // len(folders)))
+        for index in np.resize(rng.permutation(len(folder)), max(1, count // len(folders)))
     ]
 
 
-def filmed(faces: Sequence[LabelledFace], recipe: Recipe) -> list[Picture]:
+def _crops(genuine: list[LabelledFace], forged: list[LabelledFace], probe: Probe, recipe: Recipe) -> Iterator[Picture]:
     """Both classes get the same run of degradations, so that sharpness and framing give nothing away."""
-    return [as_filmed(seed, face.portrait, None, recipe.pixels, recipe.margin).crop for seed, face in enumerate(faces)]
-
-
-def features_of(network: LowRankVit, crops: Sequence[Picture], stage: str, on_progress: OnProgress = ignore) -> Floats:
-    rows = []
-    for start in range(0, len(crops), _BATCH):
-        on_progress(Progress(stage, start, len(crops)))
-        batch = torch.from_numpy(np.stack(crops[start : start + _BATCH])).to(network.face_head.weight.device)
-        with torch.no_grad():
-            patches, face = network.features(batch)
-        rows.append(torch.cat([patches.mean((2, 3)), face], 1).cpu().numpy())
-    return np.concatenate(rows)
-
-
-def fit_probe(genuine: Floats, forged: Floats, probe: Probe) -> tuple[Floats, float]:
-    """Weights and a bias that take a row of features to log-odds."""
-    rows = np.concatenate([genuine, forged])
-    spread = rows.std(axis=0) + 1e-6
-    fit = LogisticRegression(C=probe.strength / rows.shape[1], class_weight="balanced", max_iter=1000)
-    fit.fit((rows - rows.mean(axis=0)) / spread, [0] * len(genuine) + [1] * len(forged))
-    weights = fit.coef_[0] / spread
-    bias = float(fit.intercept_[0] - weights @ rows.mean(axis=0) - probe.caution)
-    return weights * probe.steepness, bias * probe.steepness
+    classes = [[face.portrait for face in each] for each in (genuine, forged)]
+    if probe.blends:
+        maker, rng = PairMaker(classes[0], dict.fromkeys(probe.blends, 1.0)), np.random.default_rng(recipe.seed)
+        pairs = [maker.forge(rng, index) for index in range(len(genuine))]
+        classes = [[pair[0] for pair in pairs], [pair[1] for pair in pairs]]
+    for portraits in classes:
+        for seed, face in enumerate(portraits):
+            treat = as_filmed if seed % 3 else as_framed
+            yield treat(seed, face, None, recipe.pixels, recipe.margin).crop

@@ -1,86 +1,84 @@
 """From a labelled set and a recipe to a model file."""
 
 import hashlib
+import shutil
 from collections import Counter
 from collections.abc import Sequence
-from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 import numpy as np
 import torch
+from accelerate import PartialState
 
 from seamlight.analysis.results import to_score
 from seamlight.errors import SeamlightError
-from seamlight.lab.batches import Batches
 from seamlight.lab.facesets import LabelledFace
 from seamlight.lab.labelled import LabelledFile
-from seamlight.lab.probes import add_probes
+from seamlight.lab.portraits import Portrait
+from seamlight.lab.probes import add_probes, lessons_for
 from seamlight.lab.recipes import Recipe
 from seamlight.lab.thresholds import thresholds_from
-from seamlight.learning.paired import Paired
-from seamlight.learning.retreat import retreat
-from seamlight.learning.trainer import Schedule, fit
+from seamlight.lab.tuning import Material, tune
 from seamlight.models.backbones import BACKBONES, backbone_file
-from seamlight.models.card import Architecture, Crop, ModelCard, Thresholds, TrainingSet
-from seamlight.models.file import Model, refuse_to_overwrite
+from seamlight.models.card import Backbone, Crop, ModelCard, Thresholds, TrainingSet
+from seamlight.models.detector import Detector
+from seamlight.models.file import Model, read_model, refuse_to_overwrite
 from seamlight.models.low_rank_vit import LowRankVit
-from seamlight.models.networks import build_network, own_state, save_network, torch_device
-from seamlight.progress import OnProgress, Progress, ignore
-from seamlight.storage import cache
+from seamlight.models.networks import build_network, save_network
+from seamlight.progress import OnProgress, ignore
+from seamlight.storage import cache, sha256_of
 
 _FEWEST_FILES = 4
 _MOST_HELD_OUT = 100
-_SETTLING_STEPS = 12
 
 
 def train(
-    faces: Sequence[LabelledFace], recipe: Recipe, out: Path, device: str = "auto", on_progress: OnProgress = ignore
+    faces: Sequence[LabelledFace],
+    recipe: Recipe,
+    out: Path,
+    device: str = "auto",
+    on_progress: OnProgress = ignore,
+    target: Sequence[Portrait] = (),
 ) -> Model:
-    """Stopped part-way, the same call carries on from its last checkpoint."""
+    """`target` holds the unlabelled faces for DomainForensics. Stopped part-way, the same call carries on."""
     refuse_to_overwrite(out)
+    if recipe.method == "domainforensics" and recipe.adaptation.alignment != "none" and not target:
+        raise SeamlightError('DomainForensics needs a target with usable faces; for none, set alignment = "none"')
     held_files = set(held_out_files(faces, recipe))
     held_out = [face for face in faces if face.file in held_files]
     faces = [face for face in faces if face.file not in held_files]
-    network, checkpoint = _train_network(faces, recipe, device, on_progress)
-    probes = add_probes(network, faces, recipe, on_progress)
+    material = material_of([face for face in faces if face.file.group not in recipe.probes_only], target)
+    backbone, weights = _backbone(recipe, on_progress)
+    crop, checkpoints = Crop(recipe.pixels, recipe.margin), checkpoints_for(material, recipe, backbone.sha256)
+    torch.manual_seed(recipe.seed)
+    network = build_network(recipe.network(), backbone, crop, weights)
+    for progress in tune(network, material, recipe, device, checkpoints):
+        on_progress(progress)
+    add_probes(network, lessons_for(network, faces, recipe, on_progress), recipe)
     used = Counter((face.file.forged, face.file.group) for face in faces)
+    sets = [
+        TrainingSet(f"{'forged' if forged else 'genuine'}: {group}", count, recipe.terms.get(group, "not stated"))
+        for (forged, group), count in sorted(used.items())
+    ]
     card = ModelCard(
         name=out.stem,
         description="Trained with `seamlight train`.",
-        architecture=replace(_architecture(recipe), probes=probes),
-        backbone=BACKBONES[recipe.backbone],
-        crop=Crop(recipe.pixels, recipe.margin),
+        architecture=replace(recipe.network(), readouts=len(network.readouts)),
+        backbone=backbone,
+        crop=crop,
         thresholds=_provisional_thresholds(network, held_out, recipe),
-        training_sets=tuple(
-            TrainingSet(f"{'forged' if forged else 'genuine'}: {group}", count, recipe.terms.get(group, "not stated"))
-            for (forged, group), count in sorted(used.items())
-        ),
+        training_sets=(*sets, TrainingSet("unlabelled target", len(target), "not stated")) if target else tuple(sets),
         recipe=msgspec.to_builtins(recipe),
         seed=recipe.seed,
+        self_contained=bool(recipe.weights) or not isinstance(network, LowRankVit),
     )
-    model = save_network(out, network, card)
-    checkpoint.unlink(missing_ok=True)
-    return model
-
-
-def _train_network(
-    faces: Sequence[LabelledFace], recipe: Recipe, device: str, on_progress: OnProgress
-) -> tuple[LowRankVit, Path]:
-    """The long stage. Gives the network and its checkpoint."""
-    taught = [face for face in faces if face.file.group not in recipe.probes_only]
-    backbone, crop = BACKBONES[recipe.backbone], Crop(recipe.pixels, recipe.margin)
-    torch.manual_seed(recipe.seed)
-    network = build_network(_architecture(recipe), backbone, crop, backbone_file(backbone, on_progress))
-    checkpoint = _checkpoint_for(taught, recipe)
-    schedule = Schedule(recipe.steps, recipe.learning_rate)
-    batches, published = _batches(taught, recipe), deepcopy(own_state(network.vit))
-    for step in fit(Paired(network), batches, schedule, torch_device(device), checkpoint):
-        on_progress(Progress(f"Training (loss {step.losses['face']:.2f})", step.done, recipe.steps))
-    if recipe.keep < 1:
-        retreat(network, published, recipe.keep, (batches(step)["crops"] for step in range(_SETTLING_STEPS)))
-    return network, checkpoint
+    with PartialState().main_process_first():
+        if PartialState().is_main_process:
+            save_network(out, network, card)
+            shutil.rmtree(checkpoints)
+    return read_model(out)
 
 
 def held_out_files(faces: Sequence[LabelledFace], recipe: Recipe) -> list[LabelledFile]:
@@ -93,27 +91,31 @@ def held_out_files(faces: Sequence[LabelledFace], recipe: Recipe) -> list[Labell
     return [files[index] for index in order[: min(_MOST_HELD_OUT, max(1, len(files) // 10))]]
 
 
-def _architecture(recipe: Recipe) -> Architecture:
-    return Architecture(depth=recipe.depth, frozen=recipe.frozen, patch_depth=recipe.patch_depth, rank=recipe.rank)
-
-
-def _batches(faces: Sequence[LabelledFace], recipe: Recipe) -> Batches:
+def material_of(faces: Sequence[LabelledFace], target: Sequence[Portrait] = ()) -> Material:
     genuine, forged = ([face.portrait for face in faces if face.file.forged == wanted] for wanted in (False, True))
-    return Batches(genuine, forged, recipe)
+    return Material(genuine, forged, target)
 
 
-def _checkpoint_for(faces: Sequence[LabelledFace], recipe: Recipe) -> Path:
-    key = hashlib.sha256(msgspec.json.encode(msgspec.structs.replace(recipe, keep=1.0, probes={}, terms={})))
-    for face in faces:
-        key.update(face.portrait.landmarks.tobytes() + bytes([face.file.forged]))
-    return cache() / "training" / f"{key.hexdigest()[:32]}.pt"
+def checkpoints_for(material: Material, recipe: Recipe, start: str) -> Path:
+    """`start` is the hash of the weights that the run begins from. What comes after the long stage is left out."""
+    key = hashlib.sha256(msgspec.json.encode([start, msgspec.structs.replace(recipe, keep=1.0, probes={}, terms={})]))
+    for faces in (material.genuine, material.forged, material.target):
+        key.update(b"".join(face.landmarks.tobytes() for face in faces) + b"|")
+    return cache() / "training" / key.hexdigest()[:32]
 
 
-def _provisional_thresholds(network: LowRankVit, held_out: Sequence[LabelledFace], recipe: Recipe) -> Thresholds:
-    batches, device = _batches(held_out, recipe), network.face_head.weight.device
+def _backbone(recipe: Recipe, on_progress: OnProgress) -> tuple[Backbone, Path]:
+    if not recipe.weights:
+        return BACKBONES[recipe.backbone], backbone_file(BACKBONES[recipe.backbone], on_progress)
+    path = Path(recipe.weights)
+    return Backbone(recipe.backbone, "", path.name, sha256_of(path), path.stat().st_size), path
+
+
+def _provisional_thresholds(network: Detector, held_out: Sequence[LabelledFace], recipe: Recipe) -> Thresholds:
+    batches = material_of(held_out).batches(recipe)
     steps = range(1 + min(len(held_out), _MOST_HELD_OUT) // recipe.pairs)
     with torch.inference_mode():
-        log_odds = torch.cat([network(batches(step)["crops"].to(device)).view(2, -1) for step in steps], 1)
+        log_odds = torch.cat([network(batches(step)["crops"].to(network.device)).view(2, -1) for step in steps], 1)
     genuine, forged = ([to_score(value) for value in row] for row in log_odds.tolist())
     basis = f"{len(genuine)} crops of held-out genuine training faces, and blends of them"
     return thresholds_from(genuine, forged, basis, validated=False)

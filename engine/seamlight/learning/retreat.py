@@ -25,5 +25,5 @@ def retreat(network: LowRankVit, published: Mapping[str, Tensor], keep: float, b
         layer.momentum = None
     network.train()
     for crops in batches:
-        network.features(crops.to(network.face_head.weight.device))
+        network.features(crops.to(network.device))
     network.eval()

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import torch
+from accelerate import Accelerator, DistributedDataParallelKwargs
 from torch import Tensor, nn
 
 from seamlight.errors import ModelError
@@ -19,18 +21,27 @@ _CHECKPOINT_EVERY = 20
 
 @dataclass(frozen=True)
 class Schedule:
-    """AdamW: a short warm-up, a plateau, then a straight line down to zero."""
+    """A short warm-up, a plateau, then a straight line down to zero over the last `decay_share` of the steps."""
 
     steps: int
     learning_rate: float = 1e-3
     weight_decay: float = 0.01
-    warm_up: int = 10
     decay_share: float = 0.6
+    optimiser: Literal["adamw", "adam", "sgd"] = "adamw"
+    warm_up: int = 10
 
     def rate_at(self, step: int) -> float:
-        return self.learning_rate * min(
-            (step + 1) / self.warm_up, 1, (self.steps - step) / (self.steps * self.decay_share)
-        )
+        falling = (self.steps - step) / (self.steps * self.decay_share) if self.decay_share else 1
+        return self.learning_rate * min((step + 1) / self.warm_up, 1, falling)
+
+    def optimiser_for(self, parameters: list[nn.Parameter]) -> torch.optim.Optimizer:
+        match self.optimiser:
+            case "adamw":
+                return torch.optim.AdamW(parameters, betas=(0.9, 0.98), weight_decay=self.weight_decay, fused=True)
+            case "adam":
+                return torch.optim.Adam(parameters, weight_decay=self.weight_decay, fused=True)
+            case "sgd":
+                return torch.optim.SGD(parameters, momentum=0.9, nesterov=True, weight_decay=self.weight_decay)
 
 
 @dataclass(frozen=True)
@@ -44,34 +55,39 @@ def fit(
 ) -> Iterator[Step]:
     """Trains `method`, which maps a batch to its losses, in place.
 
-    A batch depends on its step alone, so a run resumed from `checkpoint` ends with the same weights.
+    A batch depends on its step alone, so a run resumed from `checkpoint` ends with the same weights. Under
+    `accelerate launch`, each process takes batches of its own and their gradients are averaged.
     """
-    method.to(device).train()
+    several = DistributedDataParallelKwargs(find_unused_parameters=True)
+    accelerator = Accelerator(cpu=device.type == "cpu", mixed_precision=_precision(device), kwargs_handlers=[several])
+    method.to(accelerator.device).train()
     trained = [parameter for parameter in method.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.AdamW(trained, betas=(0.9, 0.98), weight_decay=schedule.weight_decay)
-    first = 0
+    optimiser, first = schedule.optimiser_for(trained), 0
     if checkpoint.exists():
-        saved = torch.load(checkpoint, device, weights_only=True)
+        saved = torch.load(checkpoint, "cpu", weights_only=True)
         method.load_state_dict(saved["weights"], strict=False)
         optimiser.load_state_dict(saved["optimiser"])
         first = saved["done"]
+    prepared, optimiser = accelerator.prepare(method, optimiser)
     for step in range(first, schedule.steps):
         optimiser.param_groups[0]["lr"] = schedule.rate_at(step)
-        with torch.autocast(device.type, torch.bfloat16, enabled=_has_fast_bf16(device)):
-            losses: Losses = method({name: tensor.to(device) for name, tensor in batch_at(step).items()})
-        optimiser.zero_grad()
-        torch.stack(list(losses.values())).sum().backward()
-        if not torch.isfinite(nn.utils.clip_grad_norm_(trained, 1.0)):
+        batch = batch_at(step * accelerator.num_processes + accelerator.process_index)
+        losses: Losses = prepared({name: tensor.to(accelerator.device) for name, tensor in batch.items()})
+        total = torch.stack(list(losses.values())).sum()
+        if not torch.isfinite(total):
             raise ModelError(f"training diverged at step {step}; lower the recipe's learning rate")
+        optimiser.zero_grad()
+        accelerator.backward(total)
+        accelerator.clip_grad_norm_(trained, float("inf") if schedule.optimiser == "sgd" else 1.0)
         optimiser.step()
-        if (step + 1) % _CHECKPOINT_EVERY == 0:
+        if accelerator.is_main_process and ((step + 1) % _CHECKPOINT_EVERY == 0 or step + 1 == schedule.steps):
             with staged(checkpoint) as draft:
                 torch.save({"weights": own_state(method), "optimiser": optimiser.state_dict(), "done": step + 1}, draft)
         yield Step(step + 1, {name: loss.item() for name, loss in losses.items()})
     method.eval()
 
 
-def _has_fast_bf16(device: torch.device) -> bool:
+def _precision(device: torch.device) -> str:
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
+        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+    return "bf16" if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else "no"

@@ -9,6 +9,11 @@ from seamlight.models.card import Backbone, ModelCard
 from seamlight.progress import OnProgress, Progress, ignore
 from seamlight.storage import home, sha256_of, staged
 
+
+def _from_timm(network: str, sha256: str, size: int) -> Backbone:
+    return Backbone(network, f"timm/{network}", "model.safetensors", sha256, size)
+
+
 # A model file can name only these, so that opening one can never make Seamlight fetch anything else.
 BACKBONES = {
     "clip-vit-b16": Backbone(
@@ -18,12 +23,29 @@ BACKBONES = {
         "4b8699299b1e8997753c64b052ba32031449d5d853f55a039148560ee02b820f",
         598_516_980,
     ),
+    "resnet-18": _from_timm(
+        "resnet18.a1_in1k", "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612", 46_807_446
+    ),
+    "resnet-50": _from_timm(
+        "resnet50.a1_in1k", "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb", 102_469_840
+    ),
+    "efficientnet-b0": _from_timm(
+        "efficientnet_b0.ra_in1k", "d569899762ea9b1384ee07f4af64805cf8caa1c55f9253ebb1080dc40e87a2cd", 21_355_344
+    ),
+    "efficientnet-b4": _from_timm(
+        "efficientnet_b4.ra2_in1k", "8030f9c929ed71a06728db4b61323960e573b463e68f310bd1bfb31ed62cbf91", 77_933_206
+    ),
+    "vit-s16": _from_timm(
+        "vit_small_patch16_224.augreg_in21k_ft_in1k",
+        "79c03c635cdfd798a364a9d8c4e5c0b7255b975ea2c9616046d4f77ab01435aa",
+        88_216_496,
+    ),
+    "vit-b16": _from_timm(
+        "vit_base_patch16_224.augreg2_in21k_ft_in1k",
+        "32aa17d6e17b43500f531d5f6dc9bc93e56ed8841b8a75682e1bb295d722405b",
+        346_284_714,
+    ),
 }
-
-
-def check_known(backbone: Backbone) -> None:
-    if backbone not in BACKBONES.values():
-        raise BackboneError(f"this Seamlight does not know the backbone {backbone.hub_id}; a newer one may")
 
 
 def is_backbone(path: Path) -> bool:
@@ -36,7 +58,8 @@ def needs_download(card: ModelCard) -> bool:
 
 def backbone_file(backbone: Backbone, on_progress: OnProgress = ignore) -> Path:
     """The only place where Seamlight uses the network, and only if the weights are not here yet."""
-    check_known(backbone)
+    if backbone not in BACKBONES.values():
+        raise BackboneError(f"this Seamlight does not know the backbone {backbone.hub_id}; a newer one may")
     path = _local_copy(backbone) or _download(backbone, on_progress)
     if sha256_of(path) != backbone.sha256:
         raise BackboneError(f"{path} is not the published {backbone.hub_id}: its hash differs. Delete it and try again")
@@ -54,8 +77,10 @@ def import_backbones(source: Path) -> list[Backbone]:
                 shutil.copyfile(match, draft)
             imported.append(backbone)
     if not imported:
-        wanted = "; ".join(f"{each.filename} from huggingface.co/{each.hub_id}" for each in BACKBONES.values())
-        raise BackboneError(f"{source} holds no known backbone. Expected {wanted}")
+        usual = next(iter(BACKBONES.values()))
+        raise BackboneError(
+            f"{source} holds no known backbone. The starter's is {usual.filename} from huggingface.co/{usual.hub_id}"
+        )
     return imported
 
 

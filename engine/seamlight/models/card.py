@@ -5,8 +5,11 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
+MOST_READOUTS = 16
+
+Kind = Literal["low_rank_vit", "classifier", "two_branch"]
 Share = Annotated[float, Meta(gt=0, lt=1)]
 
 
@@ -15,7 +18,7 @@ class Backbone:
     """Published weights that a detector starts from."""
 
     network: str  # timm's name for it
-    hub_id: str
+    hub_id: str  # empty for weights that the user brought
     filename: str
     sha256: str
     size: int
@@ -29,12 +32,18 @@ class Crop:
 
 @dataclass(frozen=True)
 class Architecture:
-    kind: Literal["low_rank_vit"] = "low_rank_vit"
+    kind: Kind = "low_rank_vit"
+    # Of low_rank_vit:
     depth: Annotated[int, Meta(ge=2, le=48)] = 11  # transformer blocks kept
     frozen: Annotated[int, Meta(ge=0, le=48)] = 3  # of those, how many at the bottom stay as published
     patch_depth: Annotated[int, Meta(ge=1, le=48)] = 8  # the block whose patches are judged one by one
     rank: Annotated[int, Meta(ge=1, le=256)] = 8
-    probes: tuple[str, ...] = ()  # further heads, each for a kind of forgery that leaves no seam
+    probes: tuple[str, ...] = ()  # further outputs of both heads, which files of format 1 have
+    # Of two_branch:
+    frequency_channels: Annotated[int, Meta(ge=64, le=2048, multiple_of=64)] = 768
+    frequency_depth: Annotated[int, Meta(ge=1, le=12)] = 4
+    # Of any kind:
+    readouts: Annotated[int, Meta(ge=0, le=MOST_READOUTS)] = 0  # one for each probe, then for each adaptation
 
 
 @dataclass(frozen=True)
@@ -90,10 +99,20 @@ class TrainingSet:
 
 
 @dataclass(frozen=True)
+class Check:
+    """One of an adaptation's safety checks."""
+
+    name: str
+    passed: bool
+    finding: str
+
+
+@dataclass(frozen=True)
 class Lineage:
     parent_sha256: str
     parent_name: str
     adapted_on: dict[str, str]  # file name by SHA-256
+    checks: tuple[Check, ...] = ()
 
 
 @dataclass(frozen=True)

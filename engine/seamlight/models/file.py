@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -67,6 +67,7 @@ def read_model(path: Path) -> Model:
 def write_model(path: Path, card: ModelCard, tensors: Mapping[str, NDArray[Any]]) -> Model:
     """Never overwrites: cases refer to models by hash, and would lose the old one."""
     refuse_to_overwrite(path)
+    card = replace(card, format_version=FORMAT_VERSION)
     with staged(path) as draft:
         draft.write_bytes(save(dict(tensors), {_CARD_KEY: msgspec.json.encode(card).decode()}))
     return read_model(path)

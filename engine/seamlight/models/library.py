@@ -1,15 +1,19 @@
 """The user's models, by name. The starter is always among them."""
 
+import re
 import shutil
 from contextlib import suppress
+from dataclasses import replace
+from itertools import chain, count
 from pathlib import Path
 
 from seamlight.errors import ModelError
-from seamlight.models.file import SUFFIX, Model, read_model, refuse_to_overwrite
+from seamlight.models.file import SUFFIX, Model, read_model, refuse_to_overwrite, write_model
 from seamlight.storage import home, staged
 from seamlight_resources import FOLDER
 
 STARTER = "starter"
+_LONGEST_NAME = 60
 
 
 def installed() -> dict[str, Path]:
@@ -53,17 +57,38 @@ def import_model(path: Path) -> str:
     """Copies a model file into the library under the file's name, and returns that name."""
     read_model(path)
     name = f"{STARTER}-imported" if path.stem == STARTER else path.stem
-    destination = _folder() / f"{name}{SUFFIX}"
-    refuse_to_overwrite(destination)
-    with staged(destination) as draft:
-        shutil.copyfile(path, draft)
+    _copy(path, _folder() / f"{name}{SUFFIX}")
     return name
+
+
+def export_model(name: str, destination: Path) -> None:
+    _copy(_require(name), destination)
+
+
+def add_model(model: Model, name: str) -> Model:
+    """Keeps a new model under a name of the user's choosing, which goes into its card too."""
+    if not name or name != free_name(name):
+        raise ModelError("the name is empty, too long or taken, or holds a character that a file name cannot")
+    return write_model(_folder() / f"{name}{SUFFIX}", replace(model.card, name=name), model.tensors())
+
+
+def free_name(wanted: str) -> str:
+    """The nearest name that no model has, and that any system takes as a file name."""
+    name = re.sub(r'[\\/:*?"<>|\x00-\x1f\ud800-\udfff]', " ", wanted)[:_LONGEST_NAME].strip(" .")
+    taken = {each.casefold() for each in installed()}
+    return next(each for each in chain([name], (f"{name} {n}" for n in count(2))) if each.casefold() not in taken)
 
 
 def remove_model(name: str) -> None:
     if name == STARTER:
         raise ModelError("the starter ships with Seamlight and cannot be removed")
     _require(name).unlink()
+
+
+def _copy(source: Path, destination: Path) -> None:
+    refuse_to_overwrite(destination)
+    with staged(destination) as draft:
+        shutil.copyfile(source, draft)
 
 
 def _require(name: str) -> Path:

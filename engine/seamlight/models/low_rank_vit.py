@@ -7,13 +7,12 @@ class token of the last block, which carries over better to unseen tools.
 import math
 from typing import Any, Self
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from seamlight.models.card import Architecture
-from seamlight.pictures import Floats
+from seamlight.models.detector import Detector, Seen, patch_grid, tapped_blocks, unit_pixels
 
 # Adam moves every weight at one pace, which is too fast for a head that sums hundreds of inputs.
 _HEAD_GAIN = 0.3
@@ -39,11 +38,9 @@ class LowRank(nn.Module):
         return self.base
 
 
-class LowRankVit(nn.Module):
-    """Takes crops as they are cut (N × H × W × 3, 8-bit RGB) and gives the log-odds that each is forged."""
-
+class LowRankVit(Detector):
     def __init__(self, vit: Any, architecture: Architecture) -> None:
-        super().__init__()
+        super().__init__(vit)
         self.vit = vit.requires_grad_(False)
         for block in vit.blocks[architecture.frozen :]:
             block.norm1.requires_grad_(True)
@@ -58,49 +55,43 @@ class LowRankVit(nn.Module):
         self.face_head = nn.Linear(vit.embed_dim, 1 + len(architecture.probes))
         for parameter in (*self.patch_head.parameters(), *self.face_head.parameters()):
             nn.init.zeros_(parameter)
-        self.maps = nn.Identity()  # where Grad-CAM listens
-        self._mean: Tensor
-        self._spread: Tensor
-        self.register_buffer("_mean", torch.tensor(vit.pretrained_cfg["mean"]).view(3, 1, 1), persistent=False)
-        self.register_buffer("_spread", torch.tensor(vit.pretrained_cfg["std"]).view(3, 1, 1), persistent=False)
-
-    def forward(self, crops: Tensor) -> Tensor:
-        return self.log_odds_by_kind(*self.features(crops)).logsumexp(1)
 
     def features(self, crops: Tensor) -> tuple[Tensor, Tensor]:
         """Those of each patch (N × C × rows × columns), and those of the whole face (N × C)."""
-        pixels = crops.permute(0, 3, 1, 2).float() / 255
+        return self._encode(crops)[1:]
+
+    def _see(self, crops: Tensor) -> Seen:
+        stages, patches, face = self._encode(crops)
+        embedding = torch.cat([patches.mean((2, 3)), face], 1)
+        return Seen(stages, embedding, self.log_odds_by_kind(patches, face).logsumexp(1))
+
+    def _encode(self, crops: Tensor) -> tuple[list[Tensor], Tensor, Tensor]:
+        pixels = unit_pixels(crops)
         quarter = pixels.shape[-1] // 4
         brightness = pixels[..., quarter:-quarter, quarter:-quarter].mean((1, 2, 3), keepdim=True)
         pixels = pixels * (0.45 / (brightness + 1e-3)).clamp(1, 4)  # a dim face is brought up to a usual exposure
         vit, width = self.vit, (self.vit.embed_dim,)
-        tokens = vit.norm_pre(vit._pos_embed(vit.patch_embed((pixels - self._mean) / self._spread)))
-        tokens = vit.blocks[: self._patch_depth](tokens)
-        patches = functional.layer_norm(tokens[:, vit.num_prefix_tokens :], width)
-        patches = patches.transpose(1, 2).unflatten(2, vit.patch_embed.grid_size)
-        face = functional.layer_norm(_class_token(vit.blocks[-1], vit.blocks[self._patch_depth : -1](tokens)), width)
-        return self.standardise_patches(patches) * _HEAD_GAIN, self.standardise_face(face) * _HEAD_GAIN
+        tokens = vit.norm_pre(vit._pos_embed(vit.patch_embed(self._normalised(pixels))))
+        stages, tapped = [], tapped_blocks(len(vit.blocks))
+        for index, block in enumerate(vit.blocks[:-1]):
+            tokens = block(tokens)
+            if index in tapped:
+                stages.append(patch_grid(tokens, vit))
+            if index + 1 == self._patch_depth:
+                patches = patch_grid(functional.layer_norm(tokens, width), vit)
+        face = functional.layer_norm(_class_token(vit.blocks[-1], tokens), width)
+        return stages, self.standardise_patches(patches) * _HEAD_GAIN, self.standardise_face(face) * _HEAD_GAIN
 
     def log_odds_by_kind(self, patches: Tensor, face: Tensor) -> Tensor:
         """N × outputs: the average of what the two heads say."""
         return pool(self.maps(self.patch_head(patches).float() + self.face_head(face).float()[..., None, None])) / 2
 
-    def add_probe(self, weights: Floats, bias: float) -> None:
-        """`weights` apply to the mean patch features followed by the face's."""
-        heads: tuple[nn.Conv2d | nn.Linear, ...] = self.patch_head, self.face_head
-        for head, part in zip(heads, np.split(2 * weights, 2), strict=True):
-            assert head.bias is not None
-            row = head.weight.new_tensor(part).view(1, *head.weight.shape[1:])
-            head.weight = nn.Parameter(torch.cat([head.weight.data, row]))
-            head.bias = nn.Parameter(torch.cat([head.bias.data, head.bias.new_tensor([bias])]))
-
     def merged(self) -> Self:
-        """Folds the adapters into the backbone, in place. The scores are the same; it can no longer be saved."""
         for parent in list(self.modules()):
             for name, child in parent.named_children():
                 if isinstance(child, LowRank):
                     setattr(parent, name, child.merged())
-        return self.eval().requires_grad_(False)
+        return super().merged()
 
 
 def pool(maps: Tensor) -> Tensor:

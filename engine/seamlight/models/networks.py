@@ -1,40 +1,44 @@
 """Between model files and torch modules."""
 
 from pathlib import Path
+from typing import Any
 
 import timm
 import torch
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from timm.models.vision_transformer import checkpoint_filter_fn
 from torch import Tensor, nn
 
-from seamlight.errors import ModelError, SeamlightError
-from seamlight.models.backbones import backbone_file, check_known
+from seamlight.errors import BackboneError, ModelError, SeamlightError
+from seamlight.models.backbones import backbone_file
 from seamlight.models.card import Architecture, Backbone, Crop, ModelCard
-from seamlight.models.file import Model, write_model
+from seamlight.models.classifier import Classifier, TwoBranch
+from seamlight.models.detector import Detector
+from seamlight.models.file import LARGEST_MODEL, Model, write_model
 from seamlight.models.low_rank_vit import LowRankVit
 from seamlight.models.scorer import best_device
 from seamlight.progress import OnProgress, ignore
 
 
-def build_network(architecture: Architecture, backbone: Backbone, crop: Crop, weights: Path | None) -> LowRankVit:
+def build_network(architecture: Architecture, backbone: Backbone, crop: Crop, weights: Path | None) -> Detector:
     """An untrained detector on the published `weights`. Without them, the backbone is left to be loaded."""
-    check_known(backbone)
-    with torch.device("meta"):  # random initialisation would take longer than loading
-        vit = timm.create_model(backbone.network, num_classes=0, img_size=crop.pixels, final_norm=False)
-    if architecture.depth > len(vit.blocks):
-        raise ModelError(f"{backbone.hub_id} has {len(vit.blocks)} blocks, not {architecture.depth}")
-    vit.blocks = vit.blocks[: architecture.depth]
-    vit.to_empty(device="cpu")
+    body = _empty_backbone(architecture, backbone, crop)
     if weights:
-        with safe_open(weights, "pt") as file:
-            published = {name: file.get_tensor(name) for name in file.keys() if name.startswith("visual.")}  # noqa: SIM118
-        converted = checkpoint_filter_fn(published, vit)
-        vit.load_state_dict({name: converted[name] for name in vit.state_dict()})
-    return LowRankVit(vit, architecture)
+        body.load_state_dict(_published(weights, body, backbone))
+    network: Detector
+    match architecture.kind:
+        case "low_rank_vit":
+            network = LowRankVit(body, architecture)
+        case "classifier":
+            network = Classifier(body)
+        case "two_branch":
+            network = TwoBranch(body, architecture, crop.pixels)
+    for _ in range(architecture.readouts):
+        network.add_readout(crop.pixels)
+    return network
 
 
-def load_network(model: Model, on_progress: OnProgress = ignore) -> LowRankVit:
+def load_network(model: Model, on_progress: OnProgress = ignore) -> Detector:
     card = model.card
     weights = None if card.self_contained else backbone_file(card.backbone, on_progress)
     network = build_network(card.architecture, card.backbone, card.crop, weights)
@@ -45,7 +49,7 @@ def load_network(model: Model, on_progress: OnProgress = ignore) -> LowRankVit:
     return network.eval()
 
 
-def save_network(path: Path, network: LowRankVit, card: ModelCard) -> Model:
+def save_network(path: Path, network: Detector, card: ModelCard) -> Model:
     return write_model(path, card, {n: t.cpu().contiguous().numpy() for n, t in _stored_state(network, card).items()})
 
 
@@ -63,7 +67,47 @@ def torch_device(name: str = "auto") -> torch.device:
     return torch.device(name if name in available else "cpu")
 
 
-def _stored_state(network: LowRankVit, card: ModelCard) -> dict[str, Tensor]:
+def _empty_backbone(architecture: Architecture, backbone: Backbone, crop: Crop) -> Any:
+    # timm would fetch a name with a source before it, such as "hf-hub:".
+    if ":" in backbone.network or not timm.is_model(backbone.network):
+        raise BackboneError(f"timm has no network called {backbone.network}")
+    is_vit = timm.models.is_model_in_modules(backbone.network, ["vision_transformer"])
+    options: dict[str, Any] = {"img_size": crop.pixels} if is_vit else {}
+    if architecture.kind == "low_rank_vit":
+        if not is_vit:
+            raise ModelError(f"the architecture low_rank_vit needs a ViT, and {backbone.network} is not one")
+        options["final_norm"] = False
+    with torch.device("meta"):  # random initialisation would take longer than loading
+        body = timm.create_model(backbone.network, num_classes=0, **options)
+    if architecture.kind == "low_rank_vit":
+        if architecture.depth > len(body.blocks):
+            raise ModelError(f"{backbone.network} has {len(body.blocks)} blocks, not {architecture.depth}")
+        body.blocks = body.blocks[: architecture.depth]
+    tensors = [*body.parameters(), *body.buffers()]
+    if sum(tensor.nbytes for tensor in tensors) > LARGEST_MODEL:
+        raise ModelError(f"{backbone.network} is past the limit of {LARGEST_MODEL >> 30} GB for a model")
+    if len(tensors) != len(body.state_dict()):  # no file would fill the others
+        raise BackboneError(f"{backbone.network} is not supported: use a plain convolutional network or a ViT")
+    return body.to_empty(device="cpu")
+
+
+def _published(weights: Path, body: Any, backbone: Backbone) -> dict[str, Tensor]:
+    try:
+        with safe_open(weights, "pt") as file:
+            names = list(file.keys())
+            visual = [name for name in names if name.startswith("visual.")]  # CLIP's file holds its text tower too
+            published = {name: file.get_tensor(name) for name in visual or names}
+    except SafetensorError as error:
+        raise BackboneError(f"{weights} is not a safetensors file, or is damaged") from error
+    if hasattr(body, "pos_embed"):
+        published = checkpoint_filter_fn(published, body)
+    wanted = _shapes(body.state_dict())
+    if not wanted.items() <= _shapes(published).items():
+        raise BackboneError(f"{weights} does not hold the weights of {backbone.network}")
+    return {name: published[name] for name in wanted}
+
+
+def _stored_state(network: Detector, card: ModelCard) -> dict[str, Tensor]:
     return network.state_dict() if card.self_contained else own_state(network)
 
 

@@ -4,11 +4,10 @@ import hashlib
 import os
 import queue
 import shutil
-import sys
 import threading
-from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
@@ -20,11 +19,8 @@ from seamlight.models.file import Model
 from seamlight.models.scorer import Runtime, Scorer
 from seamlight.pictures import Picture
 from seamlight.progress import OnProgress, Progress
+from seamlight.quiet_openvino import ov
 from seamlight.storage import cache, staged
-
-# OpenVINO reports its use to Intel unless this import fails.
-sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
-import openvino as ov  # noqa: E402
 
 # Two threads that first touch a tensor's data at once deadlock in OpenVINO's bindings, holding the GIL.
 _bindings = threading.Lock()
@@ -72,8 +68,8 @@ class OpenVinoScorer(Scorer):
 
 
 def _converted(model: Model, on_progress: OnProgress) -> Path:
-    # The architecture's source is part of the key, so that an update never scores with a stale graph.
-    source = Path(__file__).with_name("low_rank_vit.py").read_bytes()
+    # The architectures' source is part of the key, so that an update never scores with a stale graph.
+    source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
     key = hashlib.sha256(source + f"{model.network_sha256()} {ov.__version__}".encode()).hexdigest()[:32]
     folder = cache() / "openvino" / key
     if not folder.exists():
@@ -81,29 +77,28 @@ def _converted(model: Model, on_progress: OnProgress) -> Path:
             backbone_file(model.card.backbone, on_progress)
         # In a child, so that torch's gigabyte is given back afterwards.
         with closing(Worker(None, "model converter", ModelError)) as worker:
-            for progress in worker.stream(_convert, model, folder):
-                on_progress(progress)
+            worker.watch(partial(_convert, model, folder), on_progress)
     folder.touch()
     for stale in sorted(folder.parent.glob("[!.]*"), key=os.path.getmtime)[:-_MOST_CACHED]:
         shutil.rmtree(stale, ignore_errors=True)
     return folder / "model.xml"
 
 
-def _convert(model: Model, folder: Path) -> Iterator[Progress]:
+def _convert(model: Model, folder: Path, on_progress: OnProgress) -> None:
     stage = "Preparing the detector for this processor (once)"
-    yield Progress(stage, 0, 4)
+    on_progress(Progress(stage, 0, 4))
     import torch
 
     from seamlight.models.networks import load_network
 
-    yield Progress(stage, 1, 4)
+    on_progress(Progress(stage, 1, 4))
     network = load_network(model).merged()
-    yield Progress(stage, 2, 4)
+    on_progress(Progress(stage, 2, 4))
     example = torch.zeros(1, model.card.crop.pixels, model.card.crop.pixels, 3, dtype=torch.uint8)
     with torch.no_grad():
         traced = torch.jit.trace(network, example, check_trace=False)
         converted = ov.convert_model(traced, example_input=example, input=[(example.shape, ov.Type.u8)])
-    yield Progress(stage, 3, 4)
+    on_progress(Progress(stage, 3, 4))
     with FileLock(cache() / "openvino.lock"):
         if not folder.exists():
             with staged(folder) as draft:

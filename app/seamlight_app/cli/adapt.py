@@ -1,0 +1,36 @@
+"""seamlight adapt"""
+
+import json
+import sys
+from argparse import Namespace
+
+from seamlight import wording
+from seamlight.lab.adaptation.plan import Plan
+from seamlight.models.file import refuse_to_overwrite
+from seamlight.models.library import find_model
+from seamlight_app.cli.main import DONE, FAILED
+from seamlight_app.cli.terminal import ProgressDisplay, plain, print_table
+
+
+def run(arguments: Namespace) -> int:
+    parent = find_model(arguments.model)
+    refuse_to_overwrite(arguments.out)
+    options = {name: getattr(arguments, name) for name in ("genuine", "source", "thorough", "recipe", "device")}
+    with ProgressDisplay() as display:
+        from seamlight.lab.adaptation.job import adapt  # torch takes seconds, and wrong input should not wait for it
+
+        result = adapt(Plan(arguments.folder, parent, **options), arguments.out, display)
+    for failure in result.unreadable:
+        print(plain(f"{failure.path}: {failure.message}"), file=sys.stderr)
+    if arguments.json:
+        print(json.dumps(result.as_json()))
+    else:
+        print(wording.census(result.census), end="\n\n")
+        if result.checks:
+            print_table(("Check", "Result", "Finding"), map(wording.check_row, result.checks))
+        if result.model:
+            print(f"\nWrote {plain(result.model.path)}. {wording.thresholds(result.model.card.thresholds)}")
+            print(wording.NO_ACCURACY)
+        else:
+            print(f"\nRejected, and no model was written. {result.rejected}")
+    return DONE if result.model and not result.unreadable else FAILED

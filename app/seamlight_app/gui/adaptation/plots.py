@@ -1,0 +1,106 @@
+"""The wizard's plots: learning curves, score histograms and the t-SNE map."""
+
+from collections import defaultdict
+from itertools import cycle
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtWidgets import QWidget
+
+from seamlight import wording
+from seamlight.analysis.outcomes import verdict_of
+from seamlight.analysis.results import Outcome
+from seamlight.models.card import Thresholds
+from seamlight.pictures import Floats
+from seamlight.progress import Progress
+from seamlight_app.gui import theme
+from seamlight_app.gui.widgets import STRETCH, column, label, row
+
+_SYMBOLS = {Outcome.FLAGGED: "t1", Outcome.INCONCLUSIVE: "d", Outcome.NO_INDICATION: "o"}
+
+
+class Curves(QWidget):
+    """A plot for the forward stage and one for the backward stage."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._plots = {stage: _plot("Step") for stage in ("Forward", "Backward")}
+        self._titles = {stage: label(stage, "heading") for stage in self._plots}
+        self.points: dict[str, dict[str, list[tuple[int, float]]]] = {}
+        self.setLayout(row(*(column(self._titles[stage], plot) for stage, plot in self._plots.items())))
+        for plot in self._plots.values():
+            plot.addLegend(offset=(-10, 10), labelTextColor=theme.current().text)
+
+    def clear(self) -> None:
+        self.points.clear()
+        for plot in self._plots.values():
+            plot.clear()
+
+    def add(self, progress: Progress) -> None:
+        side = "Backward" if progress.stage.startswith("Backward") else "Forward"
+        if progress.stage not in self.points or progress.done == 1:
+            self.points[progress.stage] = defaultdict(list)
+        for name, value in progress.curves.items():
+            self.points[progress.stage][name].append((progress.done, value))
+        self._titles[side].setText(progress.stage)
+        self._plots[side].clear()
+        for (name, points), colour in zip(self.points[progress.stage].items(), cycle(theme.current().outcomes[2::-1])):
+            symbol = "o" if progress.total < 30 else None
+            self._plots[side].plot(
+                np.array(points), pen=pg.mkPen(colour, width=2), name=name, symbol=symbol, symbolSize=5
+            )
+
+
+class ScorePlots(QWidget):
+    """One model's scores of the folder: their histogram, and the map coloured by outcome."""
+
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self.caption, self._histogram, self._map = label(role="faint"), _plot("Detector score"), _plot("")
+        self._histogram.setXRange(0, 1)
+        for side in ("left", "bottom"):
+            self._map.hideAxis(side)
+        self._map.setToolTip("t-SNE: files whose faces look alike to the detector lie close together")
+        plots = row(self._histogram, self._map)
+        plots.setStretch(0, 3)
+        plots.setStretch(1, 2)
+        self.setLayout(column(row(label(title, "heading"), self.caption, STRETCH), plots))
+
+    def show_scores(self, scores: Floats, points: Floats, limits: Thresholds) -> None:
+        colours = theme.current()
+        outcomes = [verdict_of(score, limits).outcome for score in scores.tolist()]
+        counts, edges = np.histogram(scores, 25, (0, 1))
+        self._histogram.clear()
+        self._histogram.addItem(
+            pg.BarGraphItem(x0=edges[:-1], x1=edges[1:], height=counts, brush=colours.faint, pen=colours.panel)
+        )
+        for limit, colour in ((limits.lower, colours.outcomes[2]), (limits.upper, colours.outcomes[0])):
+            self._histogram.addLine(x=limit, pen=pg.mkPen(colour, width=2))
+        self._map.clear()
+        self._map.addItem(
+            pg.ScatterPlotItem(
+                pos=points,
+                size=7,
+                pen=None,
+                brush=[colours.colour(outcome) for outcome in outcomes],
+                symbol=[_SYMBOLS[outcome] for outcome in outcomes],
+            )
+        )
+        self.caption.setText(
+            "   ".join(
+                f"{theme.MARKS[each]} {outcomes.count(each)} {wording.OUTCOMES[each].lower()}" for each in _SYMBOLS
+            )
+        )
+
+
+def _plot(across: str) -> pg.PlotWidget:
+    plot, colours = pg.PlotWidget(enableMenu=False, background=theme.current().panel), theme.current()
+    plot.setMouseEnabled(False, False)
+    plot.hideButtons()
+    plot.setMinimumSize(120, 110)
+    for side in ("left", "bottom"):
+        plot.getAxis(side).setPen(colours.line)
+        plot.getAxis(side).setTextPen(colours.faint)
+        plot.getAxis(side).enableAutoSIPrefix(False)
+    plot.setLabel("bottom", across)
+    return plot

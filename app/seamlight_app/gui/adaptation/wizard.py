@@ -1,0 +1,189 @@
+"""The wizard's order of pages, and what its buttons do. It is not modal, so the window stays usable."""
+
+import tempfile
+from enum import IntEnum
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSettings, Qt, Signal
+from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
+
+from seamlight.errors import SeamlightError
+from seamlight.lab.adaptation.plan import Adaptation, Plan
+from seamlight.models import library
+from seamlight.models.file import SUFFIX, Model
+from seamlight.progress import Progress
+from seamlight.storage import cache
+from seamlight_app.gui.adaptation import jobs
+from seamlight_app.gui.adaptation.choices import EffortPage, FolderPage, KnownPage
+from seamlight_app.gui.adaptation.plots import Curves
+from seamlight_app.gui.adaptation.review_page import ReviewPage
+from seamlight_app.gui.adaptation.runner import Runner
+from seamlight_app.gui.widgets import STRETCH, button, column, label, progress_bar, row, show_progress
+
+
+class Step(IntEnum):
+    FOLDER, KNOWN, EFFORT, RUN, REVIEW = range(5)
+
+
+_TITLES = ("The footage", "What else is known", "How hard to work", "Adapting", "Review")
+_UNFINISHED = "unfinished_adaptation"
+
+
+class Wizard(QDialog):
+    kept = Signal(str)
+
+    def __init__(self, parent: QWidget, settings: QSettings, model: Model) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Adapt the detector")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._settings, self._parent_model = settings, model
+        self._drafts = tempfile.TemporaryDirectory(prefix="draft-", dir=cache())
+        self.adaptation: Adaptation | None = None
+        self._estimated = False
+        self.runner, self._pages = Runner(), QStackedWidget()
+        self.folder_page, self.known, self.effort = FolderPage(), KnownPage(), EffortPage()
+        self.curves, self.review = Curves(), ReviewPage()
+        for page in (self.folder_page, self.known, self.effort, self.curves, self.review):
+            self._pages.addWidget(page)
+        self.effort.parent_name.setText(f"The result is a new model. Its parent, {model.card.name}, stays as it is.")
+        self._title, self.status, self._bar = label(role="title"), label(wrap=True), progress_bar()
+        self.back, self.next = button("Back", self._back), button("Next", self._next)
+        self.dismiss = button("Close", self._dismiss)
+        for each in (self.back, self.dismiss):
+            each.setAutoDefault(False)
+        self.next.setDefault(True)
+        buttons = row(self.dismiss, STRETCH, self.back, self.next)
+        layout = column(self._title, self._pages, self._bar, self.status, buttons, margin=16)
+        layout.setSpacing(10)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.resize(900, 640)
+        self.runner.progressed.connect(self._show_progress)
+        self.runner.failed.connect(self._show_failure)
+        self.runner.changed.connect(self._refresh)
+        self.folder_page.folder.changed.connect(self._take_stock)
+        self._refresh()
+        self._recall()
+
+    @property
+    def step(self) -> Step:
+        return Step(self._pages.currentIndex())
+
+    def reject(self) -> None:
+        """Escape stops a run, and never throws a finished one away."""
+        if self.step is Step.RUN:
+            self._dismiss()
+        elif not (self.step is Step.REVIEW and self.adaptation and self.adaptation.model):
+            super().reject()
+
+    def done(self, result: int) -> None:
+        self.runner.close()
+        self._drafts.cleanup()
+        super().done(result)
+
+    def _plan(self) -> Plan:
+        folder = self.folder_page.folder.path
+        assert folder
+        known = self.known.genuine.path, self.known.source.path
+        return Plan(folder, self._parent_model, *known, thorough=self.effort.thorough.isChecked())
+
+    def _take_stock(self) -> None:
+        self.folder_page.show_census(None)
+        self.runner.cancel()
+        if folder := self.folder_page.folder.path:
+            self.runner.run(partial(jobs.take_stock, folder), self.folder_page.show_census)
+        self._refresh()
+
+    def _next(self) -> None:
+        if self.step is Step.REVIEW:
+            self._keep()
+            return
+        self._go(Step(self.step + 1))
+        if self.step is Step.EFFORT:
+            self._show_estimates(None)
+            self.runner.run(partial(jobs.estimate, self._plan()), self._show_estimates)
+        elif self.step is Step.RUN:
+            plan = self._plan()
+            self._remember(plan)
+            self.curves.clear()
+            draft = Path(tempfile.mkdtemp(dir=self._drafts.name), f"draft{SUFFIX}")
+            self.runner.run(partial(jobs.adapt, plan, draft), self._show_result)
+
+    def _back(self) -> None:
+        self.runner.cancel()
+        self._go(Step.KNOWN if self.step is Step.REVIEW else Step(self.step - 1))
+
+    def _dismiss(self) -> None:
+        if self.step is Step.RUN:
+            self._back()
+            self.status.setText("Stopped. Starting again carries on from where it was.")
+        else:
+            self.done(QDialog.DialogCode.Rejected)
+
+    def _keep(self) -> None:
+        assert self.adaptation and self.adaptation.model
+        name = self.review.name.text().strip()
+        try:
+            library.add_model(self.adaptation.model, name)
+            library.activate(name)
+        except (SeamlightError, OSError) as error:
+            self.status.setText(f"Not kept: {error}")
+            return
+        self.kept.emit(name)
+        self.accept()
+
+    def _go(self, step: Step) -> None:
+        self._pages.setCurrentIndex(step)
+        self.status.clear()
+        self._refresh()
+
+    def _refresh(self) -> None:
+        step, census = self.step, self.folder_page.census
+        keepable = bool(step is Step.REVIEW and self.adaptation and self.adaptation.model)
+        ready = {Step.FOLDER: census and not census.shortfall, Step.KNOWN: True, Step.EFFORT: self._estimated}
+        self._title.setText(f"{step + 1} of {len(Step)}: {_TITLES[step]}")
+        self.back.setEnabled(step not in (Step.FOLDER, Step.RUN))
+        self.next.setEnabled(bool(ready.get(step, keepable)))
+        self.next.setText({Step.EFFORT: "Start", Step.REVIEW: "Keep and use it"}.get(step, "Next"))
+        self.dismiss.setText("Stop" if step is Step.RUN else "Discard" if keepable else "Close")
+        if self._bar.isVisibleTo(self) and not self.runner.busy and self.status.text().endswith("…"):
+            self.status.clear()
+        self._bar.setVisible(self.runner.busy)
+
+    def _show_progress(self, progress: Progress) -> None:
+        self.status.setText(f"{progress.stage}…")
+        show_progress(self._bar, progress)
+        if progress.curves:
+            self.curves.add(progress)
+
+    def _show_estimates(self, seconds: tuple[float, float] | None) -> None:
+        self._estimated = seconds is not None
+        self.effort.show_estimates(seconds)
+
+    def _show_failure(self, error: Exception) -> None:
+        if self.step is not Step.FOLDER:
+            self._go(Step(self.step - 1))
+        self.status.setText(f"That did not work: {error}")
+
+    def _show_result(self, result: Adaptation) -> None:
+        self._settings.remove(_UNFINISHED)
+        self.adaptation = result
+        name = library.free_name(f"Adapted to {self._plan().folder.name[:40]}")
+        self.review.show_result(result, self._parent_model.card.thresholds, name)
+        self._go(Step.REVIEW)
+
+    def _remember(self, plan: Plan) -> None:
+        paths = (plan.folder, plan.genuine, plan.source)
+        self._settings.setValue(_UNFINISHED, [*(str(path or "") for path in paths), "thorough" * plan.thorough])
+        self._settings.sync()
+
+    def _recall(self) -> None:
+        if self._settings.contains(_UNFINISHED):
+            *paths, thorough = self._settings.value(_UNFINISHED)
+            for field, path in zip(
+                (self.folder_page.folder, self.known.genuine, self.known.source), paths, strict=True
+            ):
+                field.set_path(Path(path) if path else None)
+            self.effort.thorough.setChecked(bool(thorough))
+            self.folder_page.resumed.show()

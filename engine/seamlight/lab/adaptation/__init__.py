@@ -1,0 +1,1 @@
+"""Adapting a detector to unlabelled footage, and checking that it is none the worse."""

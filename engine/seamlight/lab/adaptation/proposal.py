@@ -1,0 +1,81 @@
+"""From a fitted readout to a scoring rule with thresholds, set on scores of files that were held out."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from seamlight.analysis.outcomes import FALSE_ALARM_RATE
+from seamlight.analysis.results import to_log_odds, to_score
+from seamlight.lab.adaptation.fitting import Fit
+from seamlight.lab.adaptation.table import Role, Table
+from seamlight.lab.thresholds import FEWEST_GENUINE, MISS_RATE, thresholds_from
+from seamlight.models.card import Thresholds
+from seamlight.models.detector import Detector
+from seamlight.models.readout import with_parents_vote
+from seamlight.pictures import Floats
+
+_NEW_ALARMS = FALSE_ALARM_RATE / 2  # the readout's share; the parent has the rest
+_MARGIN = 0.15  # log-odds, for the luck of which files were held out
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """gain × the readout + parent_weight × the parent + bias, with the parent's vote above `vote`."""
+
+    fit: Fit
+    gain: float
+    parent_weight: float
+    bias: float
+    vote: float
+    held_out: Floats  # each face's log-odds under this rule
+    thresholds: Thresholds
+
+    def add_to(self, network: Detector, pixels: int) -> None:
+        weights, centre = torch.from_numpy(self.fit.weights * self.gain), torch.from_numpy(self.fit.centre)
+        network.add_readout(pixels).assign(weights, centre, self.bias, self.parent_weight, self.vote)
+
+
+def propose(table: Table, fit: Fit, trust: float, parents: Thresholds) -> Proposal:
+    """`trust` is the weight of the readout, where the parent's is 1 and both have a spread of about 1."""
+    parent, unknown, genuine = table.faces.log_odds, fit.known.unknown, fit.known.genuine
+    in_folder, upper = np.isin(table.row_of_face, unknown), to_log_odds(parents.upper)
+    parent_weight = 1 / float(parent[in_folder].std() + 1e-6)
+    mixed = trust * fit.held_out + parent_weight * parent
+    scale = 1 / float(mixed[in_folder].std() + 1e-6)
+    validated = len(genuine) >= FEWEST_GENUINE
+    calm = table.peaks(parent) < upper
+    copies = table.of(Role.COPY)
+    if validated:
+        limits = (genuine, _NEW_ALARMS), (copies[np.isin(table.origins[copies], genuine)], FALSE_ALARM_RATE)
+    else:
+        limits = (np.concatenate([unknown, genuine]), 0.0), (copies, FALSE_ALARM_RATE)
+    # Where the parent flags nearly everything, little is left to go by, and the middle of the folder is the floor.
+    floor = [] if validated else [float(np.median(mixed[in_folder]))]
+    bars = [passed_by(table.peaks(mixed)[rows[calm[rows]]], share) for rows, share in limits if calm[rows].any()]
+    bias = upper - scale * max(bars + floor, default=float(mixed.max())) - _MARGIN
+    log_odds = with_parents_vote(torch.from_numpy(mixed * scale + bias), torch.from_numpy(parent), upper).numpy()
+    thresholds = _thresholds(table, fit, log_odds, parents)
+    return Proposal(fit, trust * scale, parent_weight * scale, bias, upper, log_odds, thresholds)
+
+
+def passed_by(values: Floats, share: float) -> float:
+    """The value that, on average, at most this share of new values will pass; with too few to tell, the highest."""
+    return float(np.sort(values)[-max(1, math.floor(share * (len(values) + 1)))])
+
+
+def _thresholds(table: Table, fit: Fit, log_odds: Floats, parents: Thresholds) -> Thresholds:
+    unknown, genuine = fit.known.unknown, fit.known.genuine
+    before, after = table.means(table.faces.log_odds), table.means(log_odds)
+    cleared = float(np.mean(before[unknown] < to_log_odds(parents.lower)))
+    as_before = float(np.quantile(after[unknown], cleared))
+    lower = min(parents.upper, to_score(min(as_before, -passed_by(-after[table.of(Role.BLEND)], MISS_RATE))))
+    if len(genuine) < FEWEST_GENUINE:
+        basis = f"{len(unknown)} held-out files of unknown origin, so as to flag the same share of them as its parent"
+        return replace(parents, lower=lower, basis=basis, validated=False)
+    basis = f"{len(genuine)} held-out genuine files, and blends of them"
+    fitted = thresholds_from([to_score(value) for value in after[genuine].tolist()], [], basis, validated=True)
+    return replace(
+        fitted, lower=lower, upper=max(fitted.upper, parents.upper), spread=max(fitted.spread, parents.spread)
+    )

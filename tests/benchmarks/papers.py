@@ -1,0 +1,143 @@
+"""The experiments of DomainForensics and DIFLD. Models are kept in the cache, so a stopped run carries on.
+
+python -m tests.benchmarks.papers FACEFORENSICS [--dataset DFDC_OR_CELEB_DF] [--generated FOLDER] [--only NAME...]
+
+Each set is either as published, or has train/ and test/ folders. For the papers' own scale, pass
+--recipe domainforensics --difld-recipe difld.
+"""
+
+import argparse
+import hashlib
+from collections import defaultdict
+from functools import cache as remembered
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from seamlight.faces.geometry import crop_face
+from seamlight.lab.degradations import h264
+from seamlight.lab.facesets import collect_faces
+from seamlight.lab.features import features_of
+from seamlight.lab.labelled import read_labelled
+from seamlight.lab.metrics import auc
+from seamlight.lab.recipes import read_recipe
+from seamlight.lab.training import train
+from seamlight.models.file import read_model
+from seamlight.models.networks import load_network, torch_device
+from seamlight.progress import Progress
+from seamlight.storage import cache
+
+DF, F2F, FS, NT = METHODS = ("Deepfakes", "Face2Face", "FaceSwap", "NeuralTextures")
+
+
+class Experiment(NamedTuple):
+    source: tuple[str, ...]
+    target: tuple[str, ...]  # methods of FaceForensics++, or the option that names another set
+    every: int = 1  # of the target's files, one in this many is used
+
+
+EXPERIMENTS = {
+    "DF-F2F": Experiment((DF,), (F2F,)),
+    "DF-FS": Experiment((DF,), (FS,)),
+    "NT-FS": Experiment((NT,), (FS,)),
+    "FS-DF": Experiment((FS,), (DF,)),
+    "one-to-many": Experiment((DF,), (F2F, FS, NT)),
+    "a-fifth": Experiment((DF,), (FS,), every=5),
+    "across-sets": Experiment(METHODS, ("dataset",)),
+    "to-generated": Experiment((DF,), ("generated",)),
+}
+
+
+class Bench:
+    def __init__(self, options):
+        self.options = options
+        self._collected = remembered(self._collect)
+
+    def faces(self, domain, split, recipe):
+        """A domain is the genuine faces of a set with some of its forgeries, as in the paper."""
+        if domain[0] in METHODS:
+            faces = self._collected(self.options.faceforensics, split, recipe.frames_per_video, recipe.method)
+            return [face for face in faces if not face.file.forged or face.file.group in domain]
+        return self._collected(getattr(self.options, domain[0]), split, recipe.frames_per_video, recipe.method)
+
+    def _collect(self, root, split, frames, method):
+        if root == self.options.generated:
+            files = [file for file in read_labelled(root) if file.group.startswith(("ffhq", "stylegan"))]
+            files = [file for number, file in enumerate(files) if (number % 5 == 0) == (split == "test")]
+        else:
+            files = read_labelled(root / split) if (root / split).is_dir() else read_labelled(root, split)
+        if method != "difld":
+            files = [file for file in files if file.compression in ("", self.options.quality)]
+        return collect_faces(files, frames, paired=method == "difld")[0]
+
+    def scores(self, recipe, experiment, tested, compressed=False):
+        """Each test file's mean log-odds, genuine and forged. The trainer is given no label of the target."""
+        paths = [str(path.resolve()) for path in vars(self.options).values() if isinstance(path, Path)]
+        key = hashlib.sha256(msgspec.json.encode([recipe, experiment, paths, self.options.quality])).hexdigest()[:24]
+        model = cache() / "benchmarks" / f"{key}.safetensors"
+        if not model.exists():
+            unknown = self.faces(experiment.target, "train", recipe) if experiment.target else []
+            files = set(list(dict.fromkeys(face.file for face in unknown))[:: experiment.every])
+            target = [face.portrait for face in unknown if face.file in files]
+            train(self.faces(experiment.source, "train", recipe), recipe, model, target=target)
+        network, faces = load_network(read_model(model)).to(torch_device()), self.faces(tested, "test", recipe)
+        crops = (
+            crop_face(
+                self._picture(face.portrait, recipe, compressed), face.portrait.region, recipe.pixels, recipe.margin
+            )
+            for face in faces
+        )
+        by_file = defaultdict(list)
+        for face, log_odds in zip(faces, features_of(network, crops, Progress("")).log_odds, strict=True):
+            by_file[face.file].append(log_odds)
+        return [np.array([np.mean(each) for file, each in by_file.items() if file.forged == kind]) for kind in (0, 1)]
+
+    @staticmethod
+    def _picture(face, recipe, compressed):
+        if not compressed:
+            return face.picture
+        return h264(face.picture, recipe.compression.quantiser) if face.twin is None else face.twin
+
+
+def domainforensics(bench, name, experiment):
+    recipe = read_recipe(bench.options.recipe)
+    stages = recipe.adaptation
+    control = replace(recipe, steps=recipe.steps + stages.backward_steps, epochs=recipe.epochs + stages.backward_epochs)
+    control = replace(control, adaptation=replace(stages, alignment="none", backward="none"))
+    runs = (control, Experiment(experiment.source, ())), (recipe, experiment)
+    figures = [100 * auc(*bench.scores(*run, tested)) for tested in experiment[:2] for run in runs]
+    print("| {} | source {:.1f} → {:.1f} | target {:.1f} → {:.1f} |".format(name, *figures), flush=True)
+
+
+def difld(bench):
+    recipe, experiment = read_recipe(bench.options.difld_recipe), Experiment(tuple(bench.options.difld_methods), ())
+    without = replace(recipe, compression=replace(recipe.compression, high_frequency=0.0, distribution=0.0))
+    for name, each in (("ResNet-50 alone", without), ("DIFLD", recipe)):
+        genuine, forged = bench.scores(each, experiment, experiment.source, compressed=True)
+        accuracy = (np.mean(genuine < 0) + np.mean(forged >= 0)) / 2
+        print(f"| {name} | balanced accuracy {100 * accuracy:.1f} | AUC {100 * auc(genuine, forged):.1f} |", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("faceforensics", type=Path)
+    parser.add_argument("--dataset", type=Path, help="the target across data sets")
+    parser.add_argument("--generated", type=Path, help="holds real/ffhq* and fake/stylegan*")
+    parser.add_argument("--quality", default="c23", help="of FaceForensics++ as published")
+    parser.add_argument("--recipe", default="domainforensics-small")
+    parser.add_argument("--difld-recipe", default="difld-small")
+    parser.add_argument("--difld-methods", nargs="+", choices=METHODS, default=[DF])
+    parser.add_argument("--only", nargs="+", choices=[*EXPERIMENTS, "difld"], default=[*EXPERIMENTS, "difld"])
+    bench = Bench(parser.parse_args())
+    for name in bench.options.only:
+        if name == "difld":
+            difld(bench)
+        elif getattr(bench.options, EXPERIMENTS[name].target[0], True):
+            domainforensics(bench, name, EXPERIMENTS[name])
+
+
+if __name__ == "__main__":
+    main()
