@@ -9,6 +9,7 @@ from seamlight.analysis.analyzer import Analyzer
 from seamlight.cases.case import Case
 from seamlight.cases.casework import analyze_into
 from seamlight.models.library import find_model
+from seamlight_app.cli.main import main
 from tests import footage
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -30,6 +31,17 @@ def home(tmp_path_factory, monkeypatch):
     return folder
 
 
+@pytest.fixture
+def run(capsys):
+    """Runs a command in this process, and gives its exit status, output and errors."""
+
+    def run(*words):
+        status = main([str(word) for word in words])
+        return status, *capsys.readouterr()
+
+    return run
+
+
 @pytest.fixture(scope="session")
 def data():
     folder = Path(__file__).parents[2] / "shared" / "data"
@@ -41,6 +53,12 @@ def data():
 @pytest.fixture(scope="session")
 def starter():
     return find_model("starter")
+
+
+@pytest.fixture(scope="session")
+def small_model():
+    """Quick to run, and no good at detecting."""
+    return find_model(Path(__file__).with_name("fixtures") / "format-1.safetensors")
 
 
 @pytest.fixture(scope="session")
@@ -59,6 +77,12 @@ def exhibits(tmp_path_factory):
     )
     footage.write_still(folder / "wall.jpg", footage.scene())
     return folder
+
+
+@pytest.fixture(scope="session")
+def unlabelled(tmp_path_factory):
+    """Sixteen originals, named like 3a.png, and a blended copy of each, named like 3b.png."""
+    return footage.originals_and_copies(tmp_path_factory.mktemp("unlabelled") / "seized", 16)
 
 
 @pytest.fixture(scope="session")

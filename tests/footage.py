@@ -72,3 +72,16 @@ def scene(*faces, size=(480, 360), backdrop=(70, 80, 95)):
 def talking_head(count, forged=(), size=(480, 360), side=170):
     for index in range(count):
         yield scene((size[0] / 2 + 20 * np.sin(index / 15), size[1] / 2, side, index in forged), size=size)
+
+
+def originals_and_copies(folder, scenes, forged=True, seed=0):
+    """Stills of one face in differently lit scenes, each beside a blended copy of itself."""
+    folder.mkdir(parents=True)
+    rng = np.random.default_rng(seed)
+    for number in range(scenes):
+        light = cv2.resize(rng.uniform(0.55, 1.25, (7, 7, 3)), (280, 280), interpolation=cv2.INTER_CUBIC)
+        side = rng.uniform(130, 190)
+        for kind in {False, forged}:
+            picture = (scene((140, 140, side, kind), size=(280, 280)) * light).clip(0, 255).astype(np.uint8)
+            write_still(folder / f"{number}{'b' if kind else 'a'}.png", picture)
+    return folder

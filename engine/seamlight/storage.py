@@ -2,15 +2,19 @@
 
 import hashlib
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
+from filelock import FileLock
 
 from seamlight.errors import SeamlightError
 from seamlight.progress import OnProgress, Progress, ignore
+
+_SCRATCH, _IN_USE = ".seamlight-partial-", ".in-use"
 
 
 def home() -> Path:
@@ -18,9 +22,10 @@ def home() -> Path:
     return _private(os.environ.get("SEAMLIGHT_HOME") or platformdirs.user_data_dir("seamlight", False))
 
 
-def cache() -> Path:
-    """Compiled models. Safe to delete."""
-    return _private(os.environ.get("SEAMLIGHT_CACHE") or platformdirs.user_cache_dir("seamlight", False))
+def cache(part: str = "") -> Path:
+    """Compiled models and the checkpoints of unfinished jobs. Safe to delete."""
+    root = _private(os.environ.get("SEAMLIGHT_CACHE") or platformdirs.user_cache_dir("seamlight", False))
+    return _private(root / part)  # the root may be a folder that others can read
 
 
 def sha256_of(path: Path, on_progress: OnProgress = ignore) -> str:
@@ -34,11 +39,23 @@ def sha256_of(path: Path, on_progress: OnProgress = ignore) -> str:
 
 
 @contextmanager
+def scratch_in(parent: Path) -> Iterator[Path]:
+    """A private, temporary folder. Any that a killed process left in the same place is removed: it may hold faces."""
+    for lock in parent.glob(f"{_SCRATCH}*/{_IN_USE}"):
+        with suppress(OSError):  # it is in use, or someone else's
+            with FileLock(lock, 0):
+                pass
+            shutil.rmtree(lock.parent)
+    with tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=parent) as folder, FileLock(Path(folder, _IN_USE)):
+        yield Path(folder)
+
+
+@contextmanager
 def staged(destination: Path) -> Iterator[Path]:
     """A path to write a file or folder at, which becomes `destination` only if the block succeeds."""
     destination.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".seamlight-partial-", dir=destination.parent) as folder:
-        draft = Path(folder, destination.name)
+    with scratch_in(destination.parent) as folder:
+        draft = folder / destination.name
         yield draft
         if draft.is_dir() and destination.is_dir():
             destination.rmdir()  # only an empty one can go, and Windows will not rename over it
@@ -50,7 +67,7 @@ def require_empty_folder(folder: Path) -> None:
         raise SeamlightError(f"{folder} already holds something, and nothing is overwritten: choose a new folder")
 
 
-def _private(name: str) -> Path:
+def _private(name: str | Path) -> Path:
     folder = Path(name)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder

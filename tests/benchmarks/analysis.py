@@ -19,8 +19,7 @@ from seamlight.models.scorer import open_scorer
 from tests.benchmarks import clips
 from tests.benchmarks.plain_loop import PlainLoop
 from tests.benchmarks.timing import seconds, show
-
-SEAMLIGHT = Path(sys.executable).with_name("seamlight")
+from tests.programs import SEAMLIGHT
 
 
 def decode(path):

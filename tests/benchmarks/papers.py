@@ -77,7 +77,7 @@ class Bench:
         """Each test file's mean log-odds, genuine and forged. The trainer is given no label of the target."""
         paths = [str(path.resolve()) for path in vars(self.options).values() if isinstance(path, Path)]
         key = hashlib.sha256(msgspec.json.encode([recipe, experiment, paths, self.options.quality])).hexdigest()[:24]
-        model = cache() / "benchmarks" / f"{key}.safetensors"
+        model = cache("benchmarks") / f"{key}.safetensors"
         if not model.exists():
             unknown = self.faces(experiment.target, "train", recipe) if experiment.target else []
             files = set(list(dict.fromkeys(face.file for face in unknown))[:: experiment.every])

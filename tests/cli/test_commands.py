@@ -12,20 +12,11 @@ import pytest
 from seamlight.cases.case import Case
 from seamlight.models.file import read_model
 from seamlight.models.scorer import DEVICES
-from seamlight_app.cli.main import build_parser, main
+from seamlight_app.cli.main import build_parser
 from tests import footage
+from tests.programs import SEAMLIGHT
 
-SEAMLIGHT = str(Path(sys.executable).with_name("seamlight"))
 DOCS = Path(__file__).parents[2] / "docs"
-
-
-@pytest.fixture
-def run(capsys):
-    def run(*words):
-        status = main([str(word) for word in words])
-        return status, *capsys.readouterr()
-
-    return run
 
 
 def test_analyze_gives_a_json_line_for_each_file_and_goes_past_a_broken_one(run, exhibits, tmp_path):
@@ -112,7 +103,7 @@ def test_train_then_evaluate_and_record(run, tmp_path):
     model, copy = tmp_path / "tiny.safetensors", tmp_path / "validated.safetensors"
     assert run("train", tmp_path / "set", "--out", model, "--recipe", tmp_path / "tiny.toml")[0] == 0
     card = read_model(model).card
-    assert (card.architecture.probes, card.thresholds.validated, card.recipe["steps"]) == (("mine",), False, 3)
+    assert (card.architecture.readouts, card.thresholds.validated, card.recipe["steps"]) == (1, False, 3)
     words = "evaluate", tmp_path / "set", "--model", model, "--device", "torch"
     status, out, _ = run(*words, "--json", "--out", copy, "--plots", tmp_path / "plots")
     result = json.loads(out)

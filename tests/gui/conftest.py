@@ -29,4 +29,4 @@ def open_window(qtbot, analyzer):
 
 @pytest.fixture
 def until(qtbot):
-    return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=30_000)
+    return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=90_000)

@@ -1,7 +1,6 @@
 import os
 import shutil
 import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
-from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QLabel
+from PySide6.QtWidgets import QLabel
 
 from seamlight.analysis.results import Outcome
 from seamlight.cases.case import Case
@@ -21,34 +20,10 @@ from seamlight_app.gui.actions import ENTRIES, HelpSheet
 from seamlight_app.gui.export_dialog import ExportDialog
 from seamlight_app.gui.faces_panel import FrameSheet
 from tests import footage
+from tests.gui.driving import answer, dialog, frame_of, idle
+from tests.programs import SEAMLIGHT
 
 Key, LEFT, SHIFT = Qt.Key, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier
-
-
-def dialog(window, kind=QDialog):
-    (found,) = (each for each in window.findChildren(kind) if each.isVisible())
-    return found
-
-
-def answer(window, action, text):
-    window.commands[action].trigger()
-    asked = dialog(window)
-    if isinstance(asked, QFileDialog):
-        asked.fileSelected.emit(str(text))
-        asked.reject()
-    else:
-        assert isinstance(asked, QInputDialog)
-        asked.setTextValue(text)
-        asked.accept()
-
-
-def frame_of(window):
-    return window.playback.screen.frame if window.playback.screen else None
-
-
-def idle(window):
-    engine, shown = window.workspace.engine, window.workspace.shown
-    return shown and shown.run and not engine.current and not engine.waiting
 
 
 def pixels(image):
@@ -272,7 +247,7 @@ def test_on_a_real_x_server(case_path):
         "sh",
         "-c",
         script,
-        Path(sys.executable).with_name("seamlight"),
+        SEAMLIGHT,
         case_path,
     ]
     done = subprocess.run(words, env=environment, capture_output=True, text=True)

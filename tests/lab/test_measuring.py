@@ -1,5 +1,8 @@
 import json
+import re
+from pathlib import Path
 
+import msgspec
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,9 +13,11 @@ from seamlight.analysis.results import to_score
 from seamlight.errors import SeamlightError
 from seamlight.lab import metrics
 from seamlight.lab.labelled import read_labelled
-from seamlight.lab.recipes import read_recipe
+from seamlight.lab.recipes import Adaptation, Compression, Probe, Recipe, read_recipe
 from seamlight.lab.thresholds import fit_thresholds
+from seamlight_resources import FOLDER
 
+TRAINING_PAGE = Path(__file__).parents[2] / "docs" / "training.md"
 SCORES = st.lists(st.integers(0, 10), min_size=1, max_size=30).map(np.array)
 
 
@@ -106,6 +111,16 @@ def test_a_wrong_recipe_names_the_key(tmp_path, text, cause):
 
 
 def test_the_starter_was_made_by_the_recipe_that_ships(starter):
-    import msgspec
+    assert msgspec.convert(starter.card.recipe, Recipe) == read_recipe("starter")
 
-    assert msgspec.json.decode(msgspec.json.encode(read_recipe("starter"))) == starter.card.recipe
+
+@pytest.mark.parametrize("path", sorted((FOLDER / "recipes").iterdir()), ids=lambda path: path.stem)
+def test_each_named_recipe_reads_and_is_documented(path):
+    assert read_recipe(path.stem) == read_recipe(str(path))
+    assert f"`{path.stem}`" in TRAINING_PAGE.read_text()
+
+
+def test_every_recipe_key_is_documented():
+    for struct in (Recipe, Probe, Adaptation, Compression):
+        for key in struct.__struct_fields__:
+            assert re.search(rf"`\[?{key}\b", TRAINING_PAGE.read_text()), key

@@ -1,4 +1,5 @@
 import math
+import subprocess
 from itertools import islice
 
 import pytest
@@ -7,6 +8,7 @@ from torch import nn
 
 from seamlight.learning.paired import pair_loss, patch_loss
 from seamlight.learning.trainer import Schedule, fit
+from tests.programs import TORCHRUN
 
 
 class Line(nn.Linear):
@@ -33,6 +35,29 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path):
     assert next(run).done == 41
     list(run)
     assert torch.equal(resumed.weight, whole.weight)
+
+
+TWO_PROCESSES = """
+import os, pathlib, torch
+from seamlight.learning.trainer import Schedule, fit
+
+class Mean(torch.nn.Linear):
+    def forward(self, batch):
+        return {"error": (self.bias - batch["x"]).square().sum()}
+
+mean, name = Mean(1, 1), os.environ["RANK"]
+batch_at = lambda step: {"x": torch.tensor(10.0 * (step % 2))}  # one process sees only 0, and the other only 10
+list(fit(mean, batch_at, Schedule(60, 0.05, 0, optimiser="sgd"), torch.device("cpu"), pathlib.Path("checkpoint")))
+pathlib.Path(name).write_text(str(mean.bias.item()))
+"""
+
+
+def test_two_processes_learn_from_each_others_batches(tmp_path):
+    (tmp_path / "script.py").write_text(TWO_PROCESSES)
+    loopback = "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"
+    subprocess.run([TORCHRUN, "--nproc-per-node=2", *loopback, "script.py"], cwd=tmp_path, check=True, timeout=200)
+    first, second = (float((tmp_path / rank).read_text()) for rank in "01")
+    assert first == second == pytest.approx(5, abs=0.1)
 
 
 def test_the_pair_loss_ignores_what_both_crops_share():

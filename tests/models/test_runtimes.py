@@ -1,13 +1,16 @@
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 import pytest
 import torch
 
 from seamlight.analysis.results import to_score
+from seamlight.errors import ModelError
 from seamlight.faces.geometry import crop_face
 from seamlight.lab import known_answer
 from seamlight.lab.demonstration import blended
+from seamlight.models.batching import within_memory
 from seamlight.models.networks import load_network
 from seamlight.models.scorer import TOLERANCE, open_scorer
 from tests.footage import portrait
@@ -37,6 +40,17 @@ def test_runtimes_agree_with_plain_fp32(starter, reference, device):
     with closing(open_scorer(starter, device)) as scorer:
         futures = [scorer.submit(crop) for crop in crops]
         assert [to_score(future.result()) for future in futures] == pytest.approx(expected, abs=TOLERANCE)
+
+
+def test_a_batch_too_large_for_the_gpu_is_split_and_keeps_its_order():
+    def run(crops, room):
+        if len(crops) > room:
+            raise torch.OutOfMemoryError
+        return crops
+
+    assert within_memory(partial(run, room=3), [*range(7)]) == [[0, 1, 2], [3, 4], [5, 6]]
+    with pytest.raises(ModelError, match="even one face"):
+        within_memory(partial(run, room=0), [*range(7)])
 
 
 def test_known_answer(analyzer):

@@ -56,6 +56,8 @@ QToolButton:hover {{ border-color: {line}; }}
 QToolButton:checked {{ background: {selection}; border-color: {accent}; }}
 QDockWidget::title {{ background: {window}; padding: 5px 6px; }}
 QListView, QTreeView, QPlainTextEdit {{ border: 1px solid {line}; background: {panel}; }}
+QRadioButton::indicator {{ width: 8px; height: 8px; border: 3px solid {faint}; border-radius: 7px; }}
+QRadioButton::indicator:checked {{ border-color: {accent}; background: {text}; }}
 QScrollArea {{ border: none; }}
 QStatusBar {{ border-top: 1px solid {line}; }}
 QStatusBar::item {{ border: none; }}

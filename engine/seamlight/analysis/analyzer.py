@@ -62,6 +62,18 @@ class Analyzer:
         sha256 = hash_evidence(path, watcher.on_progress)
         if expected_sha256 not in (None, sha256):
             raise EvidenceError("the file has changed since it was taken into the case")
+        return self.analyze_hashed(path, sha256, before, sampling, watcher, earlier)
+
+    def analyze_hashed(
+        self,
+        path: Path,
+        sha256: str,
+        before: tuple[int, int, int],
+        sampling: Sampling,
+        watcher: Watcher,
+        earlier: Analysis | None = None,
+    ) -> Analysis:
+        """For a file that has just been hashed. `before` is its fingerprint from before that."""
         card = self.model.card
         settings = Settings(card.name, self.model.sha256, card.thresholds, sampling, self.runtime, library_versions())
         if earlier and not _builds_on(earlier, sha256, settings):

@@ -10,6 +10,7 @@ from seamlight.cases.case import Case
 from seamlight.cases.records import Description, Exhibit, Run
 from seamlight.errors import SeamlightError
 from seamlight.media.credentials import read_credentials
+from seamlight.media.files import fingerprint_of
 from seamlight.media.held import probe, release
 
 
@@ -18,6 +19,7 @@ def analyze_into(
 ) -> Run:
     """A run that the case already holds is read back, not repeated. That is how a killed batch resumes."""
     try:
+        before = fingerprint_of(path)
         exhibit = case.evidence.take_in(path, watcher.on_progress)
         for done in reversed(case.runs.of(exhibit)):
             if (done.settings.model_sha256, done.settings.sampling) == (analyzer.model.sha256, sampling):
@@ -25,7 +27,7 @@ def analyze_into(
         if not case.evidence.description(exhibit):
             with analyzer.worker() as worker:
                 case.evidence.describe(exhibit, worker.call(_describe, exhibit.path))
-        analysis = analyzer.analyze(path, sampling, watcher, expected_sha256=exhibit.sha256)
+        analysis = analyzer.analyze_hashed(path, exhibit.sha256, before, sampling, watcher)
         return case.runs.add(exhibit, analysis, analyzer.model)
     except SeamlightError as error:
         if not error.stops_batch:

@@ -84,7 +84,7 @@ class Runs:
                 if (model := read_model(Path(os.fsdecode(row["path"])))).sha256 == sha256:
                     return model
             if isinstance(row["file"], bytes) and hashlib.sha256(row["file"]).hexdigest() == sha256:
-                copy = cache() / "models" / f"{sha256}{SUFFIX}"
+                copy = cache("models") / f"{sha256}{SUFFIX}"
                 with staged(copy) as draft:
                     draft.write_bytes(row["file"])
                 return read_model(copy)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from seamlight.models.batching import as_batch, within_memory
 from seamlight.models.detector import Detector
 from seamlight.models.readout import zone_features
 from seamlight.pictures import Floats, Picture
@@ -41,12 +43,15 @@ def features_of(
     parts, done, remaining = [], stage.done, iter(crops)
     while batch := list(islice(remaining, 8 if network.device.type == "cpu" else 64)):
         on_progress(Progress(stage.stage, done, stage.total))
-        with torch.inference_mode():
-            seen = network.see(torch.from_numpy(np.stack(batch)).to(network.device))
-            tensors = *zone_features(seen.stages, seen.embedding), seen.log_odds
-        parts.append(Features(*(tensor.cpu().numpy() for tensor in tensors)))
+        parts += within_memory(partial(_measure, network), batch)
         done += len(batch)
     return joined(parts)
+
+
+@torch.inference_mode()
+def _measure(network: Detector, crops: Sequence[Picture]) -> Features:
+    seen = network.see(as_batch(crops, network.device))
+    return Features(*(each.cpu().numpy() for each in (*zone_features(seen.stages, seen.embedding), seen.log_odds)))
 
 
 def standardised(rows: Floats, by: Floats) -> tuple[Floats, Floats]:

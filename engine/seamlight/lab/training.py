@@ -101,7 +101,7 @@ def checkpoints_for(material: Material, recipe: Recipe, start: str) -> Path:
     key = hashlib.sha256(msgspec.json.encode([start, msgspec.structs.replace(recipe, keep=1.0, probes={}, terms={})]))
     for faces in (material.genuine, material.forged, material.target):
         key.update(b"".join(face.landmarks.tobytes() for face in faces) + b"|")
-    return cache() / "training" / key.hexdigest()[:32]
+    return cache("training") / key.hexdigest()[:32]
 
 
 def _backbone(recipe: Recipe, on_progress: OnProgress) -> tuple[Backbone, Path]:

@@ -10,6 +10,7 @@ import msgspec
 import torch
 from torch import nn
 
+from seamlight.errors import ModelError
 from seamlight.lab.batches import Batches
 from seamlight.lab.portraits import Portrait
 from seamlight.lab.recipes import Recipe
@@ -45,8 +46,11 @@ def tune(network: Detector, material: Material, recipe: Recipe, device: str, che
     schedule = Schedule(steps, recipe.learning_rate, recipe.weight_decay, recipe.decay_share, recipe.optimiser)
 
     def run(stage: str, method: nn.Module, schedule: Schedule, batches: Batches) -> Iterator[Progress]:
-        for step in fit(method, batches, schedule, torch_device(device), checkpoints / f"{stage}.pt"):
-            yield Progress(stage, step.done, schedule.steps, step.losses)
+        try:
+            for step in fit(method, batches, schedule, torch_device(device), checkpoints / f"{stage}.pt"):
+                yield Progress(stage, step.done, schedule.steps, step.losses)
+        except torch.OutOfMemoryError as error:  # a smaller batch would be another recipe, so it is the user's choice
+            raise ModelError("the GPU ran out of memory: free some, or lower the recipe's pairs") from error
 
     batches, options = material.batches(recipe), recipe.adaptation
     if recipe.method == "difld":

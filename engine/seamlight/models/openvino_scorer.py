@@ -71,7 +71,7 @@ def _converted(model: Model, on_progress: OnProgress) -> Path:
     # The architectures' source is part of the key, so that an update never scores with a stale graph.
     source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
     key = hashlib.sha256(source + f"{model.network_sha256()} {ov.__version__}".encode()).hexdigest()[:32]
-    folder = cache() / "openvino" / key
+    folder = cache("openvino") / key
     if not folder.exists():
         if not model.card.self_contained:
             backbone_file(model.card.backbone, on_progress)

@@ -2,11 +2,13 @@
 
 import queue
 import threading
+from collections.abc import Sequence
 from concurrent.futures import Future
+from itertools import chain
 
-import numpy as np
 import torch
 
+from seamlight.models.batching import as_batch, within_memory
 from seamlight.models.file import Model
 from seamlight.models.networks import load_network, torch_device
 from seamlight.models.scorer import Runtime, Scorer
@@ -60,18 +62,16 @@ class TorchScorer(Scorer):
         if not batch:
             return
         try:
-            crops = torch.from_numpy(np.stack([crop for crop, _ in batch])).to(self._device)
-            with torch.inference_mode(), torch.autocast("cuda", torch.float16, enabled=self._half):
-                logits = self._network(crops).float().tolist()
+            parts = within_memory(self._score, [crop for crop, _ in batch])
         except Exception as error:
-            if isinstance(error, torch.OutOfMemoryError) and len(batch) > 1:
-                half = self._largest_batch = len(batch) // 2
-                error.__traceback__ = None  # it holds on to the failed batch's activations
-                self._answer(batch[:half])
-                self._answer(batch[half:])
-            else:
-                for _, future in batch:
-                    future.set_exception(error)
+            for _, future in batch:
+                future.set_exception(error)
             return
-        for (_, future), logit in zip(batch, logits, strict=True):
-            future.set_result(logit)
+        if len(parts) > 1:
+            self._largest_batch = len(parts[0])
+        for (_, future), log_odds in zip(batch, chain(*parts), strict=True):
+            future.set_result(log_odds)
+
+    def _score(self, crops: Sequence[Picture]) -> list[float]:
+        with torch.inference_mode(), torch.autocast("cuda", torch.float16, enabled=self._half):
+            return self._network(as_batch(crops, self._device)).float().tolist()

@@ -87,12 +87,13 @@ def model_page(card: ModelCard, sha256: str, used: Sequence[Settings]) -> Data:
     software = (f"{each.runtime}; " + ", ".join(map(" ".join, each.versions.items())) for each in used)
     facts = [
         ("Description", card.description),
-        ("Starts from", f"{card.backbone.hub_id} ({card.backbone.sha256[:12]})"),
+        ("Starts from", f"{card.backbone.hub_id or card.backbone.network} ({card.backbone.sha256[:12]})"),
     ]
     facts.append(("Learned from", "; ".join(f"{s.name} ({s.faces:,}; {s.terms})" for s in card.training_sets)))
     facts += [("Terms", card.terms), *(("Run on", text) for text in dict.fromkeys(software))]
     if card.lineage:
         facts.append(("Adapted from", f"{card.lineage.parent_name}, SHA-256 {card.lineage.parent_sha256}"))
+        facts += [("Safety check", "{}: {}. {}".format(*wording.check_row(each))) for each in card.lineage.checks]
     return {
         "name": card.name,
         "sha256": sha256,

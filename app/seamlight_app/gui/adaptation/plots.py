@@ -29,7 +29,7 @@ class Curves(QWidget):
         self.points: dict[str, dict[str, list[tuple[int, float]]]] = {}
         self.setLayout(row(*(column(self._titles[stage], plot) for stage, plot in self._plots.items())))
         for plot in self._plots.values():
-            plot.addLegend(offset=(-10, 10), labelTextColor=theme.current().text)
+            plot.addLegend(offset=(10, -10), labelTextColor=theme.current().text)
 
     def clear(self) -> None:
         self.points.clear()
@@ -44,6 +44,8 @@ class Curves(QWidget):
             self.points[progress.stage][name].append((progress.done, value))
         self._titles[side].setText(progress.stage)
         self._plots[side].clear()
+        self._plots[side].setXRange(0, progress.total)
+        self._plots[side].addLine(y=0, pen=theme.current().line)
         for (name, points), colour in zip(self.points[progress.stage].items(), cycle(theme.current().outcomes[2::-1])):
             symbol = "o" if progress.total < 30 else None
             self._plots[side].plot(

@@ -1,6 +1,7 @@
 """The wizard's order of pages, and what its buttons do. It is not modal, so the window stays usable."""
 
 import tempfile
+from contextlib import ExitStack
 from enum import IntEnum
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ from seamlight.lab.adaptation.plan import Adaptation, Plan
 from seamlight.models import library
 from seamlight.models.file import SUFFIX, Model
 from seamlight.progress import Progress
-from seamlight.storage import cache
+from seamlight.storage import cache, scratch_in
 from seamlight_app.gui.adaptation import jobs
 from seamlight_app.gui.adaptation.choices import EffortPage, FolderPage, KnownPage
 from seamlight_app.gui.adaptation.plots import Curves
@@ -38,7 +39,8 @@ class Wizard(QDialog):
         self.setWindowTitle("Adapt the detector")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._settings, self._parent_model = settings, model
-        self._drafts = tempfile.TemporaryDirectory(prefix="draft-", dir=cache())
+        self._scratch = ExitStack()
+        self._drafts = self._scratch.enter_context(scratch_in(cache("adaptation")))
         self.adaptation: Adaptation | None = None
         self._estimated = False
         self.runner, self._pages = Runner(), QStackedWidget()
@@ -79,7 +81,7 @@ class Wizard(QDialog):
 
     def done(self, result: int) -> None:
         self.runner.close()
-        self._drafts.cleanup()
+        self._scratch.close()
         super().done(result)
 
     def _plan(self) -> Plan:
@@ -107,7 +109,7 @@ class Wizard(QDialog):
             plan = self._plan()
             self._remember(plan)
             self.curves.clear()
-            draft = Path(tempfile.mkdtemp(dir=self._drafts.name), f"draft{SUFFIX}")
+            draft = Path(tempfile.mkdtemp(dir=self._drafts), f"draft{SUFFIX}")
             self.runner.run(partial(jobs.adapt, plan, draft), self._show_result)
 
     def _back(self) -> None:

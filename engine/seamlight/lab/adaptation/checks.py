@@ -29,16 +29,17 @@ def examples_in(table: Table, known: Knowledge, scores: Floats) -> int:
     return max(0, round(max(pairs, 2 * excess * len(known.unknown) * (excess > by_chance))))
 
 
-def something_to_learn(examples: int, known: Knowledge) -> Check:
-    found = f"{len(known.pairs)} pairs of files show the same scene"
+def something_to_learn(examples: int, known: Knowledge, flagged: int) -> Check:
+    name = "Something to learn from"
+    found = f"The parent flags {flagged} of {len(known.unknown)} files. Look-alike pairs: {len(known.pairs)}."
     if examples >= FEWEST_EXAMPLES:
-        return Check("Something to learn from", True, f"About {examples} files can be set against others; {found}.")
+        return Check(name, True, f"About {examples} files can be set against others. {found}")
     advice = (
-        "too few stand out from the genuine footage"
+        "Too few files stand out from the genuine footage, or have a look-alike."
         if len(known.genuine)
-        else "the parent does not divide the folder in two. Add known-genuine footage of the same kind"
+        else "Nothing divides the folder in two: add known-genuine footage of the same kind."
     )
-    return Check("Something to learn from", False, f"Only {found}, and {advice}.")
+    return Check(name, False, f"{advice} {found}")
 
 
 def same_kind(table: Table, fit: Fit) -> Check:
@@ -80,7 +81,7 @@ def no_worse(table: Table, after: Floats, limits: tuple[Thresholds, Thresholds],
     originals = np.union1d(table.origins[among(Role.BLEND)], among(Role.GENUINE))
     old, new = (auc(scores[originals], scores[forged]) for scores in means)
     agreement = float(np.nan_to_num(spearmanr(means[0][unknown], means[1][unknown]).statistic))
-    kept = int((flags[0] & flags[1])[unknown].sum())
+    before, kept = int(flags[0][unknown].sum()), int((flags[0] & flags[1])[unknown].sum())
     return [
         Check("No collapse", agreement >= _LEAST_AGREEMENT, f"Rank correlation with the parent: {agreement:.2f}."),
         Check(
@@ -90,8 +91,8 @@ def no_worse(table: Table, after: Floats, limits: tuple[Thresholds, Thresholds],
         ),
         Check(
             "The parent's flags are kept",
-            flags[0][unknown].sum() - kept <= _MOST_CHANGE * len(unknown),
-            f"{kept} of the {flags[0][unknown].sum()} folder files that the parent flags are still flagged.",
+            before - kept <= _MOST_CHANGE * len(unknown),
+            f"{kept} of the {before} folder files that the parent flags are still flagged.",
         ),
         *flagged("Known forgeries are still flagged", "blends and labelled forgeries", forged, -1),
         *flagged("No more false alarms", "genuine files", among(Role.GENUINE), 1),

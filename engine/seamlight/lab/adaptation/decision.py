@@ -1,5 +1,6 @@
 """Choosing the boldest readout that passes every check, or none."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from seamlight.analysis.results import to_log_odds
 from seamlight.lab.adaptation import checks
 from seamlight.lab.adaptation.fitting import cross_fit, knowledge_of
-from seamlight.lab.adaptation.proposal import Proposal, propose
+from seamlight.lab.adaptation.proposal import Proposal, propose, starting_points
 from seamlight.lab.adaptation.table import Role, Table
 from seamlight.models.card import Check, Thresholds
 from seamlight.progress import OnProgress, ignore
@@ -46,11 +47,11 @@ def _attempt(table: Table, parents: Thresholds, with_genuine: bool, on_progress:
         examples = min(int(flagged.sum()), checks.FEWEST_EXAMPLES)
     trust = _MOST_TRUST * examples / (examples + _EXAMPLES_FOR_HALF)
     done = [checks.same_kind(table, fit)] if with_genuine else []
-    done += [checks.something_to_learn(examples, known), checks.in_the_face(table, fit)]
+    done += [checks.something_to_learn(examples, known, int(flagged.sum())), checks.in_the_face(table, fit)]
     if not all(check.passed for check in done):
         return _refusal(done)
-    for rollback in _ROLLBACKS:
-        proposal = propose(table, fit, trust * rollback, parents)
+    for rollback, limits in product(_ROLLBACKS, starting_points(table, known.genuine, parents)):
+        proposal = propose(table, fit, trust * rollback, limits)
         results = checks.no_worse(table, proposal.held_out, (parents, proposal.thresholds), np.arange(len(table.roles)))
         if all(check.passed for check in results):
             return Decision(proposal, (*done, *results))

@@ -68,7 +68,7 @@ class _Job:
         )
         self._given = [file for stock in (folder, reference, genuine, forged) for file in stock.holdings]
         key = hashlib.sha256(" ".join([plan.parent.sha256, *(file.sha256 for file in self._given)]).encode())
-        self._saved = cache() / "adaptation" / key.hexdigest()[:32]
+        self._saved = cache("adaptation") / key.hexdigest()[:32]
 
     def parent_network(self) -> Detector:
         return load_network(self._plan.parent, self._on_progress).to(self._device)

@@ -14,7 +14,7 @@ from seamlight.lab.thresholds import FEWEST_GENUINE, MISS_RATE, thresholds_from
 from seamlight.models.card import Thresholds
 from seamlight.models.detector import Detector
 from seamlight.models.readout import with_parents_vote
-from seamlight.pictures import Floats
+from seamlight.pictures import Floats, Indices
 
 _NEW_ALARMS = FALSE_ALARM_RATE / 2  # the readout's share; the parent has the rest
 _MARGIN = 0.15  # log-odds, for the luck of which files were held out
@@ -60,6 +60,14 @@ def propose(table: Table, fit: Fit, trust: float, parents: Thresholds) -> Propos
     return Proposal(fit, trust * scale, parent_weight * scale, bias, upper, log_odds, thresholds)
 
 
+def starting_points(table: Table, genuine: Indices, parents: Thresholds) -> list[Thresholds]:
+    """If the parent flags too much of the genuine footage, a threshold that does not is tried first."""
+    scores = table.means(table.faces.log_odds)[genuine]
+    if len(genuine) < FEWEST_GENUINE or _alarms(scores, parents) <= FALSE_ALARM_RATE * len(genuine):
+        return [parents]
+    return [replace(parents, upper=_fitted(scores).upper), parents]
+
+
 def passed_by(values: Floats, share: float) -> float:
     """The value that, on average, at most this share of new values will pass; with too few to tell, the highest."""
     return float(np.sort(values)[-max(1, math.floor(share * (len(values) + 1)))])
@@ -69,13 +77,20 @@ def _thresholds(table: Table, fit: Fit, log_odds: Floats, parents: Thresholds) -
     unknown, genuine = fit.known.unknown, fit.known.genuine
     before, after = table.means(table.faces.log_odds), table.means(log_odds)
     cleared = float(np.mean(before[unknown] < to_log_odds(parents.lower)))
-    as_before = float(np.quantile(after[unknown], cleared))
+    as_before = float(np.quantile(after[unknown], cleared)) - 0.01
     lower = min(parents.upper, to_score(min(as_before, -passed_by(-after[table.of(Role.BLEND)], MISS_RATE))))
     if len(genuine) < FEWEST_GENUINE:
         basis = f"{len(unknown)} held-out files of unknown origin, so as to flag the same share of them as its parent"
         return replace(parents, lower=lower, basis=basis, validated=False)
-    basis = f"{len(genuine)} held-out genuine files, and blends of them"
-    fitted = thresholds_from([to_score(value) for value in after[genuine].tolist()], [], basis, validated=True)
-    return replace(
-        fitted, lower=lower, upper=max(fitted.upper, parents.upper), spread=max(fitted.spread, parents.spread)
-    )
+    alarms = _alarms(after[genuine], parents)
+    basis = f"{len(genuine)} held-out genuine files, of which it flags {alarms}, and blends of them"
+    spread = max(_fitted(after[genuine]).spread, parents.spread)
+    return Thresholds(lower, parents.upper, spread, basis, validated=alarms <= FALSE_ALARM_RATE * len(genuine))
+
+
+def _alarms(genuine: Floats, limits: Thresholds) -> int:
+    return int(np.sum(genuine >= to_log_odds(limits.upper)))
+
+
+def _fitted(genuine: Floats) -> Thresholds:
+    return thresholds_from([to_score(value) for value in genuine.tolist()], [], "", validated=True)

@@ -1,0 +1,29 @@
+"""Getting crops onto a device, in batches that fit it."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from seamlight.errors import ModelError
+from seamlight.pictures import Picture
+
+T = TypeVar("T")
+
+
+def as_batch(crops: Sequence[Picture], device: torch.device) -> Tensor:
+    batch = torch.from_numpy(np.stack(crops))
+    return batch.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else batch.to(device)
+
+
+def within_memory(run: Callable[[Sequence[Picture]], T], crops: Sequence[Picture]) -> list[T]:
+    """What `run` gives for the whole batch or, if the GPU runs out of memory, for each of its parts."""
+    try:
+        return [run(crops)]
+    except torch.OutOfMemoryError as error:
+        if len(crops) == 1:
+            raise ModelError("the GPU has no memory left for even one face: free some, or use --device cpu") from error
+    # Outside the handler, whose traceback holds on to the failed batch's activations.
+    return within_memory(run, crops[: len(crops) // 2]) + within_memory(run, crops[len(crops) // 2 :])
