@@ -2,7 +2,7 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3.12 || echo python3
 BIN := .venv/bin
 DATA ?= ../shared/data
 
-.PHONY: setup run test lint benchmark starter
+.PHONY: setup run test lint benchmark starter bundle
 
 setup: .venv/installed
 	@sh packaging/system-libraries.sh
@@ -26,8 +26,15 @@ test: lint
 
 benchmark: setup
 	$(BIN)/python -m tests.benchmarks.analysis
+	$(BIN)/python -m tests.benchmarks.memory
+	$(BIN)/python -m tests.benchmarks.accelerator
 	$(BIN)/python -m tests.benchmarks.window
 	$(BIN)/python -m tests.benchmarks.casework
+	$(BIN)/python -m tests.benchmarks.laboratory $(DATA)/research/ffpp-faces/train
+
+bundle: setup
+	$(BIN)/python -m pip install --editable '.[bundle]'
+	$(BIN)/pyinstaller --noconfirm packaging/seamlight.spec
 
 starter: setup
 	$(BIN)/python packaging/build_starter.py $(DATA)

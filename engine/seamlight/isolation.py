@@ -24,6 +24,9 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Message = tuple[str, Any]
 
+# -P keeps the working folder, which may hold evidence, off the import path.
+CHILD_ARGUMENTS = ["-P", "-m", "seamlight.child"]
+
 _to_parent: IO[bytes] | None = None
 _last_sent = 0.0
 
@@ -92,9 +95,8 @@ class Worker:
 
 class _Child:
     def __init__(self, modules: tuple[str, ...]) -> None:
-        # -P keeps the working folder, which may hold evidence, off the import path.
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "seamlight.child", *modules],
+            [sys.executable, *CHILD_ARGUMENTS, *modules],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # libraries chatter there; failures come back as exceptions

@@ -46,8 +46,8 @@ def measured_once(network, crops, *progress):
 
 def folder_of(files, folder):
     folder.mkdir()
-    for file in files:
-        (folder / f"{hashlib.sha256(file.path.read_bytes()).hexdigest()}{file.path.suffix}").symlink_to(file.path)
+    for number, file in enumerate(random.Random(0).sample(files, len(files))):
+        (folder / f"{number}{file.path.suffix}").symlink_to(file.path)
     return folder
 
 

@@ -15,9 +15,10 @@ import numpy as np
 from seamlight.analysis.analyzer import Analyzer
 from seamlight.analysis.results import Sampling
 from seamlight.models.library import find_model
+from seamlight.models.networks import load_network
 from seamlight.models.scorer import open_scorer
 from tests.benchmarks import clips
-from tests.benchmarks.plain_loop import PlainLoop
+from tests.benchmarks.plain_loop import PlainLoop, large_clip_loop
 from tests.benchmarks.timing import seconds, show
 from tests.programs import SEAMLIGHT
 
@@ -32,30 +33,38 @@ def command(*words):
     subprocess.run([SEAMLIGHT, *words], check=True, capture_output=True)
 
 
-def bare_rate(model):
-    crops = np.random.default_rng(0).integers(0, 255, (64, model.card.crop.pixels, model.card.crop.pixels, 3), np.uint8)
+def bare_rate(model, count=64):
+    crops = np.random.default_rng(0).integers(0, 255, (count, *[model.card.crop.pixels] * 2, 3), np.uint8)
     with closing(open_scorer(model)) as scorer:
-        scorer.submit(crops[0]).result()
-        return len(crops) / seconds(lambda: [future.result() for future in list(map(scorer.submit, crops))])
+        return count / seconds(lambda: [future.result() for future in list(map(scorer.submit, crops))], 2)
+
+
+def against(analyzer, path, loops):
+    runs = []
+    ours = seconds(lambda: runs.append(analyzer.analyze(path)))
+    for name, loop in loops.items():
+        theirs = seconds(partial(loop.scores, path, set(runs[0].coverage.examined)))
+        show(f"{path.name}, against {name}", f"{ours:.2f} s against {theirs:.2f} s: {theirs / ours:.1f}×")
 
 
 def main(paths):
     model, short, long = find_model("starter"), clips.talking_head(5), clips.talking_head(30)
-    rate, plain = bare_rate(model), PlainLoop(model)
+    two_minutes, stills, rate = clips.looped(long, 4), clips.stills(1000), bare_rate(model)
+    plain = {"the plain loop": PlainLoop(load_network(model), model.card.crop)}
     with Analyzer(model) as analyzer:
         show(f"Bare network, {analyzer.runtime}", f"{rate:.1f} faces a second")
-        plain.scores(short, {0})
+        plain["the plain loop"].scores(short, {0})
         analyzer.analyze(short)
-        for path in (short, long, *paths):
-            runs = []
-            ours = seconds(lambda: runs.append(analyzer.analyze(path)))  # noqa: B023
-            theirs = seconds(partial(plain.scores, path, set(runs[0].coverage.examined)))
-            show(f"{path.name}, against the plain loop", f"{ours:.2f} s against {theirs:.2f} s: {theirs / ours:.1f}×")
+        against(analyzer, short, plain | {"the ViT-L loop": large_clip_loop()})
+        for path in (long, *paths):
+            against(analyzer, path, plain)
         every = 150 / seconds(lambda: analyzer.analyze(short, Sampling(every_frame=True)))
         show("Every frame of 1080p", f"{every:.1f} a second: {every / rate:.0%} of the bare network")
-    whole, bare = seconds(partial(command, "analyze", long)), seconds(partial(decode, long))
-    show(f"{long.name} with start-up, against decoding", f"{whole:.1f} s against {bare:.1f} s: {whole / bare:.1f}×")
-    show(f"{short.name} with start-up", f"{seconds(partial(command, 'analyze', short)):.1f} s")
+    whole, bare = seconds(partial(command, "analyze", two_minutes)), seconds(partial(decode, two_minutes))
+    show("Two minutes with start-up, against decoding", f"{whole:.1f} s against {bare:.1f} s: {whole / bare:.1f}×")
+    show(f"{short.name} with start-up", f"{seconds(partial(command, 'analyze', short), 2):.1f} s")
+    each = 1000 / seconds(partial(command, "analyze", stills))
+    show("1,000 stills with start-up", f"{each:.1f} a second: {each / rate:.0%} of the bare network")
     show("seamlight --help", f"{seconds(partial(command, '--help'), 3):.2f} s")
 
 

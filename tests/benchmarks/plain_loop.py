@@ -1,23 +1,24 @@
 """The loop to beat: every sampled frame converted, searched for faces and scored, one at a time, in eager fp32."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 import av
+import timm
 import torch
 
 from seamlight.faces.finder import FaceFinder
 from seamlight.faces.geometry import crop_face
 from seamlight.faces.quality import reason_to_decline
-from seamlight.models.file import Model
-from seamlight.models.networks import load_network
+from seamlight.models.card import Crop
+from seamlight.models.detector import unit_pixels
 
 
 class PlainLoop:
-    """The same network and the same face finder as the product, and none of its shortcuts."""
+    """The same face finder as the product, and none of its shortcuts."""
 
-    def __init__(self, model: Model) -> None:
-        self._network, self._crop, self._finder = load_network(model), model.card.crop, FaceFinder()
+    def __init__(self, network: Callable[[torch.Tensor], torch.Tensor], crop: Crop) -> None:
+        self._network, self._crop, self._finder = network, crop, FaceFinder()
 
     def scores(self, path: Path, frames: Collection[int]) -> list[float]:
         scores = []
@@ -30,3 +31,9 @@ class PlainLoop:
                             crop = crop_face(picture, face.region, self._crop.pixels, self._crop.margin)
                             scores.append(self._network(torch.from_numpy(crop)[None]).sigmoid().item())
         return scores
+
+
+def large_clip_loop() -> PlainLoop:
+    """CLIP ViT-L/14 at 224 px, as GenD runs it. Untrained weights take the same time, and need no download."""
+    network = timm.create_model("vit_large_patch14_clip_quickgelu_224", num_classes=1).eval()
+    return PlainLoop(lambda crops: network(unit_pixels(crops)), Crop(224))

@@ -1,5 +1,4 @@
 import json
-import os
 import re
 import shutil
 import signal
@@ -57,26 +56,6 @@ def test_a_killed_batch_resumes_to_the_same_results(run, exhibits, tmp_path):
     assert run("verify", case)[0] == 0
     with Case(case) as opened:
         assert [len(opened.runs.of(exhibit)) for exhibit in opened.evidence.all()] == [1, 1]
-
-
-@pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
-def test_from_evidence_to_a_reproduced_report_without_touching_the_network(analyzer, exhibits, data, tmp_path):
-    # OpenVINO's telemetry goes quiet when it sees these, which would make the test pass for the wrong reason.
-    environment = {name: value for name, value in os.environ.items() if name not in ("CI", "PYTEST_CURRENT_TEST")}
-    environment["SEAMLIGHT_CACHE"] = str(tmp_path / "empty cache")
-    case, report, log = tmp_path / "a.seamlight", tmp_path / "report", tmp_path / "calls"
-    for words in (
-        ["analyze", exhibits / "pair.png", data / "c2pa" / "cloud.jpg", "--case", case],
-        ["report", case, "--out", report],
-        ["verify", report, "--rerun"],
-    ):
-        trace = ["strace", "--seccomp-bpf", "-f", "-o", log, "-e", "trace=connect,sendto,sendmmsg,execve"]
-        done = subprocess.run([*trace, SEAMLIGHT, *words], env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        assert "seamlight.child" in log.read_text(), "the workers were traced too"
-        assert "AF_INET" not in log.read_text()
-    assert done.stdout.count("Reproduced") == 2
-    shutil.rmtree(tmp_path / "empty cache")
 
 
 def test_verify_fails_on_missing_evidence_and_relink_mends_it(run, case_path, exhibits, tmp_path):

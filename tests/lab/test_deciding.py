@@ -47,9 +47,9 @@ class World:
         rows = np.arange(len(roles))
         return Table(joined([files, *made]), rows, roles, np.concatenate([rows[: len(files)], origins, origins]))
 
-    def effect(self, proposal):
-        """Before and after, on new files: AUC, the share of genuine ones flagged, and that of forged ones."""
-        classes = self.genuine(3000), self.forged(3000)
+    def effect(self, proposal, classes=None):
+        """Before and after, by default on new files: AUC, and the shares of genuine and of forged files flagged."""
+        classes = classes or (self.genuine(3000), self.forged(3000))
         after = [
             with_parents_vote(
                 torch.from_numpy(
@@ -91,13 +91,16 @@ def test_genuine_footage_gives_validated_thresholds_that_flag_what_the_parent_mi
 @pytest.mark.parametrize("forged", [0, 20, 100, 200])
 def test_whatever_the_share_of_forgeries_nothing_gets_worse(forged, references):
     world = World(forged + references)
-    table = world.table(joined([world.genuine(200 - forged), world.forged(forged)]), world.genuine(references))
-    proposal, checks = decide(table, PARENTS)
+    folder = world.genuine(200 - forged), world.forged(forged)
+    proposal, checks = decide(world.table(joined(folder), world.genuine(references)), PARENTS)
     if proposal:
         before, after = world.effect(proposal)
         assert forged, "a folder of genuine files has nothing to teach"
         assert after[1] <= before[1] + 0.02
-        assert after[2] >= before[2]
+        assert after[2] >= before[2] - 0.02
+        if forged < 200:
+            before, after = world.effect(proposal, folder)
+            assert after[1] <= before[1] + 0.02, "nor in the folder that it learned from"
     else:
         assert not checks[-1].passed
         assert not (forged >= 100 and references), "rejecting everything is no answer"

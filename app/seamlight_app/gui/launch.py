@@ -9,7 +9,10 @@ from pathlib import Path
 
 from seamlight.errors import SeamlightError
 
-_ADVICE = "On Debian or Ubuntu, `make setup` installs what Qt needs; the packages are listed in docs/installing.md"
+_ADVICE = (
+    "On Debian or Ubuntu: sudo apt-get install libegl1 libgl1 libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 "
+    "libxcb-image0 libxcb-keysyms1 libxcb-render-util0 libxcb-shape0"
+)
 
 
 def launch(paths: Sequence[Path]) -> int:

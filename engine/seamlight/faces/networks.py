@@ -12,10 +12,13 @@ from seamlight.faces.records import Region
 from seamlight.pictures import Floats, Picture
 from seamlight.quiet_openvino import ov
 
-MODEL_FILES = (
-    "mediapipe/modules/face_detection/face_detection_full_range_sparse.tflite",
-    "mediapipe/modules/face_landmark/face_landmark.tflite",
-)
+MODEL_FILES = {
+    name: str(distribution("mediapipe").locate_file(name))
+    for name in (
+        "mediapipe/modules/face_detection/face_detection_full_range_sparse.tflite",
+        "mediapipe/modules/face_landmark/face_landmark.tflite",
+    )
+}
 DETECTOR_PIXELS = 192
 _CELL = 4  # the detector proposes one box for each square of this many pixels
 _LEAST_LOG_ODDS = math.log(0.2 / 0.8)  # MediaPipe's own 0.6 loses most small faces
@@ -33,10 +36,8 @@ class FaceNetworks:
     def __init__(self) -> None:
         # Always fp32, so that every processor cuts the same crop. One thread, as the scorer has the other cores.
         settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
-        core, package = ov.Core(), distribution("mediapipe")
-        self._detector, self._mesh = (
-            core.compile_model(str(package.locate_file(name)), "CPU", settings) for name in MODEL_FILES
-        )
+        core = ov.Core()
+        self._detector, self._mesh = (core.compile_model(path, "CPU", settings) for path in MODEL_FILES.values())
         centres = (np.arange(DETECTOR_PIXELS // _CELL) + 0.5) * _CELL
         self._anchors = np.stack(np.meshgrid(centres, centres), axis=-1).reshape(-1, 2)
 

@@ -1,6 +1,8 @@
 """The one training loop. A method supplies named losses; everything else is here."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -17,6 +19,7 @@ Batch = Mapping[str, Tensor]
 Losses = dict[str, Tensor]
 
 _CHECKPOINT_EVERY = 20
+_GPU_FEEDERS = 8
 
 
 @dataclass(frozen=True)
@@ -69,9 +72,9 @@ def fit(
         optimiser.load_state_dict(saved["optimiser"])
         first = saved["done"]
     prepared, optimiser = accelerator.prepare(method, optimiser)
-    for step in range(first, schedule.steps):
+    own = range(accelerator.process_index, schedule.steps * accelerator.num_processes, accelerator.num_processes)
+    for step, batch in enumerate(_ahead(batch_at, own[first:], 1 if device.type == "cpu" else _GPU_FEEDERS), first):
         optimiser.param_groups[0]["lr"] = schedule.rate_at(step)
-        batch = batch_at(step * accelerator.num_processes + accelerator.process_index)
         losses: Losses = prepared({name: tensor.to(accelerator.device) for name, tensor in batch.items()})
         total = torch.stack(list(losses.values())).sum()
         if not torch.isfinite(total):
@@ -85,6 +88,16 @@ def fit(
                 torch.save({"weights": own_state(method), "optimiser": optimiser.state_dict(), "done": step + 1}, draft)
         yield Step(step + 1, {name: loss.item() for name, loss in losses.items()})
     method.eval()
+
+
+def _ahead(batch_at: Callable[[int], Batch], numbers: range, threads: int) -> Iterator[Batch]:
+    """Making a batch takes longer than a GPU's step, so the next ones are made meanwhile."""
+    with ThreadPoolExecutor(threads, "batches") as pool:
+        coming = deque(pool.submit(batch_at, number) for number in numbers[:threads])
+        for number in numbers[threads:]:
+            coming.append(pool.submit(batch_at, number))
+            yield coming.popleft().result()
+        yield from (future.result() for future in coming)
 
 
 def _precision(device: torch.device) -> str:

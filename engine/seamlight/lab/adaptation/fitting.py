@@ -24,6 +24,7 @@ class Fit:
     weights: Floats
     centre: Floats
     held_out: Floats  # of each face
+    learned: Floats  # of each face, by these weights, which have seen it
     known: Knowledge
     kernel: Floats
     control: Floats  # the same for the shallowest features of the faces' surroundings, which no forgery should change
@@ -55,7 +56,7 @@ def cross_fit(table: Table, known: Knowledge, distil: bool, on_progress: OnProgr
     centre = table.zones[files].mean(axis=0)
     by_fold = table.faces.zones @ weights.T - weights @ centre
     held_out = by_fold[np.arange(len(by_fold)), folds[table.row_of_face]]
-    return Fit(weights.mean(axis=0), centre, held_out, known, kernel, _control(table, files))
+    return Fit(weights.mean(axis=0), centre, held_out, by_fold.mean(axis=1), known, kernel, _control(table, files))
 
 
 def _control(table: Table, files: Indices) -> Floats:

@@ -54,7 +54,12 @@ def propose(table: Table, fit: Fit, trust: float, parents: Thresholds) -> Propos
     # Where the parent flags nearly everything, little is left to go by, and the middle of the folder is the floor.
     floor = [] if validated else [float(np.median(mixed[in_folder]))]
     bars = [passed_by(table.peaks(mixed)[rows[calm[rows]]], share) for rows, share in limits if calm[rows].any()]
-    bias = upper - scale * max(bars + floor, default=float(mixed.max())) - _MARGIN
+    bar = max(bars + floor, default=float(mixed.max()))
+    if len(quiet := unknown[calm[unknown]]):
+        # The folder itself will be scored again, and having been learned from must not get more of it flagged.
+        learned = table.peaks(trust * fit.learned + parent_weight * parent)[quiet]
+        bar = max(bar, float(np.quantile(learned, np.mean(table.peaks(mixed)[quiet] <= bar), method="inverted_cdf")))
+    bias = upper - scale * bar - _MARGIN
     log_odds = with_parents_vote(torch.from_numpy(mixed * scale + bias), torch.from_numpy(parent), upper).numpy()
     thresholds = _thresholds(table, fit, log_odds, parents)
     return Proposal(fit, trust * scale, parent_weight * scale, bias, upper, log_odds, thresholds)

@@ -1,0 +1,53 @@
+"""Each step of the wizard, run as the window runs it, and `evaluate`. Run on an idle machine.
+
+python -m tests.benchmarks.laboratory LABELLED
+"""
+
+import random
+import sys
+import tempfile
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from seamlight.isolation import Worker
+from seamlight.lab.adaptation.plan import Plan
+from seamlight.lab.labelled import read_labelled
+from seamlight.models.library import find_model
+from seamlight.progress import ignore
+from seamlight_app.gui.adaptation import jobs
+from tests.benchmarks.adaptation import folder_of
+from tests.benchmarks.analysis import command
+from tests.benchmarks.memory import peak_of_children
+from tests.benchmarks.timing import seconds, show
+
+
+def wizard(folder, count):
+    plan, results = Plan(folder, find_model("starter")), []
+    steps = {
+        "taking stock": partial(jobs.take_stock, folder),
+        "estimating": partial(jobs.estimate, plan),
+        "adapting": partial(jobs.adapt, plan, folder.with_name("adapted")),
+    }
+    with closing(Worker(None)) as worker, peak_of_children(f"adapting to {count} files"):
+        for name, job in steps.items():
+            took = seconds(lambda job=job: results.append(worker.watch(job, ignore)))
+            show(f"{count} files: {name}", f"{took:.1f} s")
+    show(f"{count} files: what was estimated", f"{results[1][0]:.0f} s. {results[2].rejected}")
+
+
+def main(source):
+    for count in (50, 500):
+        files = random.Random(0).sample(read_labelled(source, "train"), count)
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch, "set")
+            folder.mkdir()
+            for name, forged in (("real", False), ("fake", True)):
+                folder_of([file for file in files if file.forged == forged], folder / name)
+            wizard(folder, count)
+            took = seconds(partial(command, "evaluate", folder, "--plots", Path(scratch, "plots")))
+            show(f"{count} files: evaluate, with plots", f"{took:.1f} s")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).absolute())

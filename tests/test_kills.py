@@ -1,0 +1,103 @@
+"""Fifty kills at random moments. Each time the case opens and verifies, and the job can be taken up again."""
+
+import multiprocessing
+import random
+import shutil
+import time
+
+import pytest
+
+from seamlight.cases.case import Case
+from seamlight.lab.facesets import collect_faces
+from seamlight.lab.labelled import LabelledFile
+from seamlight.lab.recipes import Probe, Recipe
+from seamlight.lab.training import train
+from seamlight.models.file import read_model
+from seamlight.reports import checksums
+from seamlight_app.cli.main import main
+from tests import footage
+
+
+@pytest.fixture(scope="module")
+def processes():
+    """Forked with the libraries already imported, so that the kills land in the work and not in the start-up."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["seamlight.lab.adaptation.job", "seamlight.reports.export"])
+    with context.Pool(1) as pool:
+        pool.apply(int)
+    return context
+
+
+@pytest.fixture(scope="module")
+def quick_model(tmp_path_factory):
+    """It loads in a moment, and tells this one face from its blend."""
+    folder = footage.originals_and_copies(tmp_path_factory.mktemp("quick") / "set", 10, seed=1)
+    faces, _ = collect_faces([LabelledFile(path, "b" in path.stem, "set") for path in sorted(folder.iterdir())], 1)
+    probes = {"blend": Probe(("set",), ("set",), crops=48, steepness=0.05)}
+    recipe = Recipe(architecture="classifier", backbone="resnet-18", pixels=64, steps=1, pairs=2, probes=probes)
+    return train(faces, recipe, folder / "model", "cpu")
+
+
+def kill_at_random(processes, count, words, check, reset):
+    """Times one whole run, then kills `count` more. Each takes up what the last one left."""
+
+    def ended_within(seconds):
+        process = processes.Process(target=main, args=([str(word) for word in words],))
+        process.start()
+        process.join(seconds)
+        process.kill()
+        process.join()
+        assert process.exitcode <= 0
+        return process.exitcode == 0
+
+    began, rng = time.monotonic(), random.Random(0)
+    assert ended_within(200)
+    whole, expected = time.monotonic() - began, check()
+    reset()
+    while count:
+        ended = ended_within(rng.uniform(0, whole))
+        count -= not ended
+        found = check()
+        assert found == expected if ended else found in (expected, None)
+        if found:
+            reset()
+    assert ended_within(200)
+    assert check() == expected is not None
+
+
+def test_analysis(processes, quick_model, exhibits, tmp_path):
+    path, files = tmp_path / "a.seamlight", [exhibits / "pair.png", exhibits / "wall.jpg", tmp_path / "clip.mp4"]
+    footage.write_video(files[2], footage.talking_head(8))
+
+    def results():
+        with Case(path) as case:
+            assert case.verify() == []
+            runs = [case.runs.load(each, run) for each in case.evidence.all() for run in case.runs.of(each)]
+        tracks = {run.analysis.path: run.analysis.tracks for run in runs}
+        assert len(tracks) == len(runs), "no file is analysed twice"
+        return tracks if len(tracks) == len(files) else None
+
+    words = "analyze", *files, "--case", path, "--model", quick_model.path, "--device", "torch"
+    kill_at_random(processes, 20, words, results, path.unlink)
+
+
+def test_adaptation(processes, quick_model, unlabelled, tmp_path):
+    out = tmp_path / "ours.safetensors"
+    words = "adapt", unlabelled, "--out", out, "--model", quick_model.path
+    kill_at_random(processes, 15, words, lambda: read_model(out).sha256 if out.exists() else None, out.unlink)
+    assert list(tmp_path.iterdir()) == [out]
+
+
+def test_export(processes, case_path, tmp_path):
+    folder = tmp_path / "report"
+
+    def files():
+        with Case(case_path) as case:
+            assert case.verify() == []
+        if folder.exists():
+            assert checksums.problems(folder) == []
+            return sorted(folder.rglob("*"))
+
+    words = "report", case_path, "--out", folder, "--exhibit", 3
+    kill_at_random(processes, 15, words, files, lambda: shutil.rmtree(folder))
+    assert set(tmp_path.iterdir()) == {case_path, folder}, "no half-made report is left behind"
