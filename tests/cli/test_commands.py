@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from seamlight.cases.case import Case
+from seamlight.lab.labelled import SPLITS
 from seamlight.models.file import read_model
 from seamlight.models.scorer import DEVICES
 from seamlight_app.cli.main import build_parser
@@ -119,7 +120,8 @@ def test_every_command_and_option_is_documented():
         assert f"seamlight {name}" in manual
         for option in re.findall(r"--[a-z-]+", parser.format_usage()):
             assert option in manual
-    assert ",".join(DEVICES) in build_parser()[1]["analyze"].format_usage()
+    for choices in (DEVICES, SPLITS):  # the parser spells them out, so that --help imports nothing
+        assert ",".join(choices) in build_parser()[1]["train"].format_usage()
 
 
 def test_the_python_example_runs(exhibits, tmp_path):
