@@ -77,7 +77,11 @@ def rerun(
                 try:
                     path = moved.get(exhibit.sha256) or _in_place(exhibit, on_progress)
                     again = analyzer.analyze(path, run.settings.sampling, Watcher(on_progress), None, exhibit.sha256)
-                    yield Reproduction(subject, *_compare(run, again))
+                    reproduced, detail = _compare(run, again)
+                    then, now = (each.versions.get("seamlight") for each in (run.settings, again.settings))
+                    if not reproduced and then != now:
+                        detail += f". It was made with Seamlight {then}, and this is {now}: rerun it with {then}"
+                    yield Reproduction(subject, reproduced, detail)
                 except SeamlightError as error:
                     yield Reproduction(subject, False, str(error))
 
