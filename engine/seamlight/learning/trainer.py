@@ -12,6 +12,7 @@ from accelerate import Accelerator, DistributedDataParallelKwargs
 from torch import Tensor, nn
 
 from seamlight.errors import ModelError
+from seamlight.models.batching import cpu_autocast
 from seamlight.models.networks import own_state
 from seamlight.storage import staged
 
@@ -63,7 +64,7 @@ def fit(
     """
     several = DistributedDataParallelKwargs(find_unused_parameters=True)
     accelerator = Accelerator(cpu=device.type == "cpu", mixed_precision=_precision(device), kwargs_handlers=[several])
-    method.to(accelerator.device).train()
+    method.to(accelerator.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     trained = [parameter for parameter in method.parameters() if parameter.requires_grad]
     optimiser, first = schedule.optimiser_for(trained), 0
     if checkpoint.exists():
@@ -75,7 +76,8 @@ def fit(
     own = range(accelerator.process_index, schedule.steps * accelerator.num_processes, accelerator.num_processes)
     for step, batch in enumerate(_ahead(batch_at, own[first:], 1 if device.type == "cpu" else _GPU_FEEDERS), first):
         optimiser.param_groups[0]["lr"] = schedule.rate_at(step)
-        losses: Losses = prepared({name: tensor.to(accelerator.device) for name, tensor in batch.items()})
+        with cpu_autocast(method):
+            losses: Losses = prepared({name: tensor.to(accelerator.device) for name, tensor in batch.items()})
         total = torch.stack(list(losses.values())).sum()
         if not torch.isfinite(total):
             raise ModelError(f"training diverged at step {step}; lower the recipe's learning rate")
@@ -103,4 +105,4 @@ def _ahead(batch_at: Callable[[int], Batch], numbers: range, threads: int) -> It
 def _precision(device: torch.device) -> str:
     if device.type == "cuda":
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
-    return "bf16" if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else "no"
+    return "no"

@@ -27,3 +27,9 @@ def within_memory(run: Callable[[Sequence[Picture]], T], crops: Sequence[Picture
             raise ModelError("the GPU has no memory left for even one face: free some, or use --device cpu") from error
     # Outside the handler, whose traceback holds on to the failed batch's activations.
     return within_memory(run, crops[: len(crops) // 2]) + within_memory(run, crops[len(crops) // 2 :])
+
+
+def cpu_autocast(network: torch.nn.Module) -> torch.autocast:
+    """bf16 on a processor that has it. It halves the time of most networks, but doubles it for depthwise ones."""
+    depthwise = any(isinstance(layer, torch.nn.Conv2d) and layer.groups > 8 for layer in network.modules())
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported() and not depthwise)
