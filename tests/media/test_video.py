@@ -210,3 +210,13 @@ def test_hdr_reference_levels_land_where_they_do_in_ordinary_video(tmp_path, tra
     options = {"x264-params": f"transfer={transfer}:colorprim=bt2020:colormatrix=bt2020nc"}
     with open_media(write_video(tmp_path / "a.h264", [picture] * 2, options=options, pixels="yuv420p10le")) as source:
         assert source.picture(0)[32, [16, 48, 80], 1] == pytest.approx([0, 118, 220], abs=12)
+
+
+def test_a_tag_in_an_old_encoding_is_kept_as_far_as_it_can_be_read(tmp_path):
+    def name_it(stream):
+        stream.container.metadata["title"] = "Caf?"
+
+    path = footage.write_video(tmp_path / "old.avi", footage.numbered(3), prepare=name_it)
+    path.write_bytes(path.read_bytes().replace(b"Caf?", "Café".encode("latin-1")))
+    with open_media(path) as video:
+        assert video.facts.tags["title"] == "Caf\N{REPLACEMENT CHARACTER}"

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from seamlight.models.batching import as_batch, within_memory
+from seamlight.models.batching import as_batch, cpu_autocast, within_memory
 from seamlight.models.detector import Detector
 from seamlight.models.readout import zone_features
 from seamlight.pictures import Floats, Picture
@@ -50,7 +50,8 @@ def features_of(
 
 @torch.inference_mode()
 def _measure(network: Detector, crops: Sequence[Picture]) -> Features:
-    seen = network.see(as_batch(crops, network.device))
+    with cpu_autocast(network):
+        seen = network.see(as_batch(crops, network.device))
     return Features(*(each.cpu().numpy() for each in (*zone_features(seen.stages, seen.embedding), seen.log_odds)))
 
 

@@ -27,7 +27,6 @@ def open_container(path: Path) -> InputContainer:
             f"file:{path.absolute()}",
             container_options=_OPTIONS,
             options={"max_pixels": str(MOST_PIXELS)},
-            metadata_errors="replace",
         )
     except av.FFmpegError as error:
         raise MediaError(

@@ -185,5 +185,10 @@ class Video(Source):
             audio_streams=len(container.streams.audio),
             other_video_streams=len(video_streams(container)) - 1,
             missing_frames=missing_frames(self._path, container, stream, index),
-            tags={**container.metadata, **stream.metadata},
+            tags={_legible(name): _legible(text) for name, text in (container.metadata | stream.metadata).items()},
         )
+
+
+def _legible(tag: str) -> str:
+    """PyAV keeps bytes that are not UTF-8 as lone surrogates, which no case file or report could hold."""
+    return tag.encode(errors="surrogateescape").decode(errors="replace")
