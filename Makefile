@@ -1,6 +1,7 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3.12 || echo python3)
 BIN := .venv/bin
 DATA ?= ../shared/data
+MODEL ?= starter
 
 .PHONY: setup run test lint benchmark starter bundle
 
@@ -37,4 +38,4 @@ bundle: setup
 	$(BIN)/pyinstaller --noconfirm packaging/seamlight.spec
 
 starter: setup
-	$(BIN)/python packaging/build_starter.py $(DATA)
+	$(BIN)/python packaging/build_starter.py $(DATA) $(MODEL)

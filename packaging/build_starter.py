@@ -1,6 +1,6 @@
-"""Rebuilds the starter detector: trains it, sets its thresholds, validates it, and writes its card.
+"""Rebuilds a detector that ships: trains it, sets its thresholds, validates it, and writes its card.
 
-    python packaging/build_starter.py DATA
+    python packaging/build_starter.py DATA NAME
 
 docs/model-card.md describes the folder DATA. No file is used for more than one of the three stages.
 """
@@ -24,18 +24,19 @@ from seamlight.lab.recipes import Recipe, read_recipe
 from seamlight.lab.training import held_out_files, train
 from seamlight.models.card import Validation
 from seamlight.models.file import Model, write_model
-from seamlight.models.library import STARTER, installed
+from seamlight.models.library import PERMISSIVE, STARTER, installed
 from seamlight.models.networks import load_network, save_network
 from seamlight.progress import OnProgress
 from seamlight_app.cli.terminal import ProgressDisplay, print_table
 
 FOLDS = 4
 CHOOSING_SCENES = ("183", "253", "469", "481")
-DESCRIPTION = "CLIP ViT-B/16 with low-rank adapters, taught on blends made from genuine portraits, with three probes."
-TERMS = (
-    "These weights are not under Seamlight's MIT licence. Some of their training data is for non-commercial use only "
-    "or states no terms, so treat them as CC BY-NC-SA 4.0."
-)
+DESCRIPTION = "CLIP ViT-B/16 with low-rank adapters, taught on blends made from genuine portraits, and linear probes."
+TERMS = {
+    STARTER: "These weights are not under Seamlight's MIT licence. Some of their training data is for non-commercial "
+    "use only or states no terms, so treat them as CC BY-NC-SA 4.0.",
+    PERMISSIVE: "CC BY 4.0. These weights learned only from public-domain and CC BY 4.0 sets.",
+}
 BLIND_SPOTS = (
     "Re-enactment and lip-sync, which keep the person's own face, are usually not flagged.",
     "Swaps by current commercial tools score higher than their originals, but seldom high enough to be flagged.",
@@ -46,11 +47,12 @@ BLIND_SPOTS = (
 )
 
 
-def training_files(data: Path) -> tuple[list[LabelledFile], list[LabelledFile]]:
-    """Those to learn from, and a share of the generated faces and their genuine likes kept back to measure on."""
+def training_files(data: Path, recipe: Recipe) -> tuple[list[LabelledFile], list[LabelledFile]]:
+    """Those to learn from, which are the folders whose terms the recipe states, and portraits to measure on."""
     files = read_labelled(data / "train")
     kept = [file for file in files if file.forged][::8]
-    return [file for file in files if file not in kept] + swap_pairs(data), kept
+    kept += [file for file in files if not file.forged and file.group not in recipe.terms][::8]
+    return [file for file in files + swap_pairs(data) if file.group in recipe.terms and file not in kept], kept
 
 
 def swap_pairs(data: Path) -> list[LabelledFile]:
@@ -106,7 +108,7 @@ def cross_validated(
     for fold in range(FOLDS):
         files = [file for file in swap_pairs(data) if int(file.path.stem.lstrip("vs")) % FOLDS == fold]
         del network.readouts[:]
-        add_probes(network, {name: each.without(files) for name, each in lessons.items()}, read_recipe(STARTER))
+        add_probes(network, {name: each.without(files) for name, each in lessons.items()}, read_recipe(model.card.name))
         with Analyzer(save_network(scratch / f"{fold}.safetensors", network, model.card), "torch") as analyzer:
             trials += evaluate(analyzer, files, watch).trials
     return Evaluation(trials).summary("SDFVD videos, cross-validated")
@@ -120,24 +122,29 @@ def finish(
     scratch: Path,
     watch: OnProgress,
 ) -> Model:
-    model = with_thresholds(trained, data, scratch, watch)
+    model, name = with_thresholds(trained, data, scratch, watch), trained.card.name
     with Analyzer(model, on_progress=watch) as analyzer:
         results = tuple(validations(analyzer, data, generated, watch))
         answers = known_answer.measure(analyzer)
     results += (cross_validated(model, lessons, data, scratch, watch),)
-    card = replace(model.card, name=STARTER, description=DESCRIPTION, terms=TERMS, blind_spots=BLIND_SPOTS)
-    known_answer.ANSWERS.write_text(json.dumps(answers) + "\n")
-    installed()[STARTER].unlink(missing_ok=True)
-    return write_model(installed()[STARTER], replace(card, validation=results), model.tensors())
+    card = replace(model.card, description=DESCRIPTION, terms=TERMS[name], blind_spots=BLIND_SPOTS)
+    if name == STARTER:
+        known_answer.ANSWERS.write_text(json.dumps(answers) + "\n")
+    installed()[name].unlink(missing_ok=True)
+    return write_model(installed()[name], replace(card, validation=results), model.tensors())
 
 
-def build(data: Path, recipe: Recipe) -> None:
-    files, generated = training_files(data)
+def build(data: Path, name: str) -> None:
+    recipe = read_recipe(name)
+    files, generated = training_files(data, recipe)
     with tempfile.TemporaryDirectory() as scratch, ProgressDisplay() as display:
-        faces, _ = collect_faces(files, recipe.frames_per_video, display)
+        faces, failures = collect_faces(files, recipe.frames_per_video, display)
+        if failures:
+            sys.exit(f"{failures[0].path}: {failures[0].message}")
         held_out = set(held_out_files(faces, recipe))
-        generated += sorted((file for file in held_out if file.group != "lfw"), key=lambda file: file.path)
-        trained = train(faces, recipe, Path(scratch, "trained.safetensors"), on_progress=display)
+        # LFW's faces are much softer than generated ones, so they would flatter the result.
+        generated = [file for file in generated + sorted(held_out, key=lambda file: file.path) if file.group != "lfw"]
+        trained = train(faces, recipe, Path(scratch, f"{name}.safetensors"), on_progress=display)
         taught = [face for face in faces if face.file not in held_out]
         model = finish(
             trained,
@@ -151,4 +158,4 @@ def build(data: Path, recipe: Recipe) -> None:
 
 
 if __name__ == "__main__":
-    build(Path(sys.argv[1]), read_recipe(STARTER))
+    build(Path(sys.argv[1]), sys.argv[2])

@@ -18,8 +18,8 @@ def write_video(path, pictures, rate=25, codec="libx264", options=None, times=No
         stream = container.add_stream(codec, rate, defaults | (options or {}))
         for index, picture in enumerate(pictures):
             if index == 0:
-                stream.height, stream.width = picture.shape[:2]
-                stream.pix_fmt = pixels
+                stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
+                stream.codec_context.pix_fmt = pixels
                 if times:
                     stream.codec_context.time_base = Fraction(1, 1000)
                 if prepare:

@@ -216,7 +216,7 @@ def test_a_tag_in_an_old_encoding_is_kept_as_far_as_it_can_be_read(tmp_path):
     def name_it(stream):
         stream.container.metadata["title"] = "Caf?"
 
-    path = footage.write_video(tmp_path / "old.avi", footage.numbered(3), prepare=name_it)
+    path = write_video(tmp_path / "old.avi", numbered(3), prepare=name_it)
     path.write_bytes(path.read_bytes().replace(b"Caf?", "Café".encode("latin-1")))
     with open_media(path) as video:
         assert video.facts.tags["title"] == "Caf\N{REPLACEMENT CHARACTER}"

@@ -93,7 +93,7 @@ class ModelManager(QDialog):
         sound = len(chosen) == 1 and isinstance(self.models[chosen[0]], Model)
         self.use.setEnabled(sound)
         self.export.setEnabled(sound)
-        self.remove.setEnabled(len(chosen) == 1 and chosen[0] != library.STARTER)
+        self.remove.setEnabled(len(chosen) == 1 and chosen[0] not in library.SHIPPED)
         grid.setHorizontalSpacing(16)
         grid.setVerticalSpacing(10)
         for place, name in enumerate(chosen[:_MOST_COMPARED], 1):

@@ -51,8 +51,8 @@ def recompress(source: Path, destination: Path, crf: int, longest_side: int) -> 
         shrink = min(1.0, longest_side / max(facts.width, facts.height))
         size = 2 * round(facts.width * shrink / 2), 2 * round(facts.height * shrink / 2)
         stream = container.add_stream("libx264", round(facts.frame_rate), {"crf": str(crf), "preset": "veryfast"})
-        stream.width, stream.height = size
-        stream.thread_count = 1  # the result would otherwise depend on the number of cores
+        stream.codec_context.width, stream.codec_context.height = size
+        stream.codec_context.thread_count = 1  # the result would otherwise depend on the number of cores
         for frame in video.scan(range(facts.frames)):
             picture = cv2.resize(frame.picture(), size, interpolation=cv2.INTER_AREA)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))

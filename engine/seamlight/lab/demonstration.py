@@ -41,7 +41,7 @@ def demonstration_clip() -> Path:
     forged = blended(face)
     with staged(path) as draft, av.open(str(draft), "w") as container:
         stream = container.add_stream("libx264", RATE, {"crf": "19", "preset": "ultrafast", "g": str(RATE)})
-        stream.width, stream.height = _SIZE
+        stream.codec_context.width, stream.codec_context.height = _SIZE
         for index in range(FRAMES):
             picture = _staged_frame(forged if index in BLENDED else face.picture, index)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))

@@ -1,4 +1,4 @@
-"""The user's models, by name. The starter is always among them."""
+"""The user's models, by name. Those that ship are always among them."""
 
 import re
 import shutil
@@ -12,12 +12,13 @@ from seamlight.models.file import SUFFIX, Model, read_model, refuse_to_overwrite
 from seamlight.storage import home, staged
 from seamlight_resources import FOLDER
 
-STARTER = "starter"
+STARTER, PERMISSIVE = SHIPPED = "starter", "starter-permissive"
 _LONGEST_NAME = 60
 
 
 def installed() -> dict[str, Path]:
-    return {STARTER: FOLDER / f"{STARTER}{SUFFIX}"} | {path.stem: path for path in sorted(_folder().glob(f"*{SUFFIX}"))}
+    shipped = {name: FOLDER / f"{name}{SUFFIX}" for name in SHIPPED}
+    return shipped | {path.stem: path for path in sorted(_folder().glob(f"*{SUFFIX}"))}
 
 
 def find_model(name_or_path: str | Path | None = None) -> Model:
@@ -56,7 +57,7 @@ def activate(name: str) -> None:
 def import_model(path: Path) -> str:
     """Copies a model file into the library under the file's name, and returns that name."""
     read_model(path)
-    name = f"{STARTER}-imported" if path.stem == STARTER else path.stem
+    name = f"{path.stem}-imported" if path.stem in SHIPPED else path.stem
     _copy(path, _folder() / f"{name}{SUFFIX}")
     return name
 
@@ -80,8 +81,8 @@ def free_name(wanted: str) -> str:
 
 
 def remove_model(name: str) -> None:
-    if name == STARTER:
-        raise ModelError("the starter ships with Seamlight and cannot be removed")
+    if name in SHIPPED:
+        raise ModelError(f"{name} ships with Seamlight and cannot be removed")
     _require(name).unlink()
 
 
