@@ -1,6 +1,7 @@
 """Training batches. Each depends only on the seed and its step."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -53,7 +54,7 @@ class Batches:
         return *self._maker.forge(rng, index), _seed(rng)
 
     def _example(self, seed: int, face: Portrait, mask: Floats | None = None) -> Example:
-        treat = as_filmed if self._recipe.degrade else as_framed
+        treat = partial(as_filmed, motion=self._recipe.motion) if self._recipe.degrade else as_framed
         return treat(seed, face, mask, self._recipe.pixels, self._recipe.margin)
 
     def _compressed(self, face: Portrait) -> Portrait:

@@ -1,5 +1,6 @@
 """What cameras, editors and messengers do to genuine and forged faces alike."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from seamlight.faces.records import Region
 from seamlight.lab.warps import smooth_noise
 from seamlight.media.files import open_media
 from seamlight.pictures import Picture
@@ -28,20 +30,36 @@ def jpeg(picture: Picture, quality: int) -> Picture:
     return np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR_RGB))
 
 
-def h264(picture: Picture, quantiser: int) -> Picture:
-    """The picture after a round trip through a real H.264 encoder."""
+def h264(picture: Picture, quantiser: int, before: Sequence[Picture] = ()) -> Picture:
+    """The picture after a round trip through a real H.264 encoder, predicted from the frames `before` it."""
     height, width = picture.shape[:2]
-    even = cv2.copyMakeBorder(picture, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+    evens = [cv2.copyMakeBorder(each, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE) for each in (*before, picture)]
     encoder = av.CodecContext.create("libx264", "w")
     assert isinstance(encoder, av.VideoCodecContext)
-    encoder.height, encoder.width = even.shape[:2]
+    encoder.height, encoder.width = evens[0].shape[:2]
     encoder.pix_fmt, encoder.time_base, encoder.thread_count = "yuv420p", Fraction(1, 25), 1
     encoder.options = {"qp": str(quantiser), "preset": "veryfast"}
-    packets = [*encoder.encode(av.VideoFrame.from_ndarray(even, format="rgb24")), *encoder.encode(None)]
+    if before:  # the key frame is much the better, as what stays still is in a real video
+        encoder.options |= {"x264-params": "ipratio=3:bframes=0:scenecut=0"}
+    frames = [av.VideoFrame.from_ndarray(even, format="rgb24") for even in evens]
+    packets = [packet for frame in (*frames, None) for packet in encoder.encode(frame)]
     decoder = av.CodecContext.create("h264", "r")
     decoder.thread_count = 1
-    (frame,) = (frame for packet in (*packets, None) for frame in decoder.decode(packet))
+    *_, frame = (frame for packet in (*packets, None) for frame in decoder.decode(packet))
     return frame.to_ndarray(format="rgb24")[:height, :width]
+
+
+def in_motion(rng: Generator, picture: Picture, head: Region) -> Picture:
+    """A moving head in a compressed video: smeared before a background that stays sharp, much as a swap is."""
+    ys, xs = np.indices(picture.shape[:2], np.float32)
+    moving = np.clip(3 - 3.5 * np.hypot(xs - head.x, ys - head.y) / head.side, 0, 1)[..., None]
+    drift = rng.normal(0, 0.03, 2) + smooth_noise(rng, picture.shape, 9, 2) * rng.uniform(0.01, 0.03)
+    shift = (moving * drift * head.side).astype(np.float32)
+    before = [
+        cv2.remap(picture, np.dstack([xs, ys]) + shift * back, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+        for back in (3, 2, 1)
+    ]
+    return h264(picture, int(rng.triangular(24, 32, 42)), before)
 
 
 def recompress(source: Path, destination: Path, crf: int, longest_side: int) -> Path:
@@ -75,7 +93,7 @@ def relight(rng: Generator, picture: Picture) -> Picture:
     return np.asarray(np.clip((light * (1 - haze) + haze) * 255 + 0.5, 0, 255).astype(np.uint8))
 
 
-def transmit(rng: Generator, picture: Picture) -> Picture:
+def transmit(rng: Generator, picture: Picture, moving: Region | None = None) -> Picture:
     """Focus, noise reduction, grain and compression, in the order that they happen."""
     if rng.random() < 0.2:
         picture = resample(rng, picture, rng.uniform(0.5, 0.9))
@@ -91,7 +109,9 @@ def transmit(rng: Generator, picture: Picture) -> Picture:
     if rng.random() < 0.2:
         grain = rng.normal(0, rng.uniform(1, 5), (*picture.shape[:2], 1))
         picture = np.clip(picture + grain + 0.5, 0, 255).astype(np.uint8)
-    if rng.random() < 0.6:
+    if moving:
+        picture = in_motion(rng, picture, moving)
+    elif rng.random() < 0.6:
         picture = h264(picture, int(rng.triangular(16, 22, 37)))
     if rng.random() < 0.4:
         picture = jpeg(picture, int(rng.triangular(35, 90, 98)))

@@ -41,7 +41,7 @@ class PairMaker:
         return Portrait(forgery.genuine, face.landmarks), Portrait(forgery.picture, face.landmarks), forgery.mask
 
 
-def as_filmed(seed: int, face: Portrait, mask: Floats | None, pixels: int, margin: float) -> Example:
+def as_filmed(seed: int, face: Portrait, mask: Floats | None, pixels: int, margin: float, motion: float = 0) -> Example:
     """The crop that the detector would get had this face been filmed and shared. One seed, one treatment."""
     rng = np.random.default_rng(seed)
     picture, region = face.picture, face.region
@@ -56,10 +56,9 @@ def as_filmed(seed: int, face: Portrait, mask: Floats | None, pixels: int, margi
         picture, mask = (
             cv2.resize(each, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA) for each in (picture, mask)
         )
-    picture = transmit(rng, picture)
-    x, y, side, _ = region = _jittered(
-        rng, Region(region.x * shrink, region.y * shrink, region.side * shrink, region.angle)
-    )
+    region = Region(region.x * shrink, region.y * shrink, region.side * shrink, region.angle)
+    picture = transmit(rng, picture, region if motion and rng.random() < motion else None)
+    x, y, side, _ = region = _jittered(rng, region)
     if rng.random() < 0.4:
         # A face at the frame's edge, or a still that was already cropped tightly.
         left, top, right, bottom = (rng.uniform(0.4, 0.6, 4) * side * (-1, -1, 1, 1) + (x, y, x, y)).clip(0).astype(int)

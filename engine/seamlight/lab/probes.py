@@ -5,6 +5,7 @@ That variation is taken from the genuine faces of all the probes too, so a probe
 """
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -103,5 +104,5 @@ def _crops(genuine: list[LabelledFace], forged: list[LabelledFace], probe: Probe
         classes = [[pair[0] for pair in pairs], [pair[1] for pair in pairs]]
     for portraits in classes:
         for seed, face in enumerate(portraits):
-            treat = as_filmed if seed % 3 else as_framed
+            treat = partial(as_filmed, motion=recipe.motion) if seed % 3 else as_framed
             yield treat(seed, face, None, recipe.pixels, recipe.margin).crop

@@ -84,6 +84,7 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     margin: Annotated[float, Meta(ge=0.5, le=1.5)] = 1.05
     frames_per_video: Count = 8
     degrade: bool = True
+    motion: Annotated[float, Meta(ge=0, le=1)] = 0.0
     blends: dict[str, Annotated[float, Meta(gt=0)]] = msgspec.field(default_factory=lambda: dict.fromkeys(BLENDS, 1.0))
     labelled_share: Annotated[float, Meta(ge=0, le=1)] = 0.5
     probes_only: tuple[str, ...] = ()
