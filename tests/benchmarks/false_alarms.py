@@ -62,7 +62,9 @@ def main(options, scratch):
         for name, treat in TREATMENTS.items() if stills else ():
             copies = [write_still(scratch / f"{number}.png", treat(each)) for number, each in enumerate(stills)]
             report(analyzer, f"Stills, {name}", copies)
-        for crf, side in ((23, 1280), (32, 480), (40, 640)) if videos else ():
+        if not videos:
+            return
+        for crf, side in ((23, 1280), (32, 480), (40, 640)):
             copies = [recompress(path, scratch / f"{crf}-{n}.mp4", crf, side) for n, path in enumerate(videos)]
             report(analyzer, f"Videos, CRF {crf} at up to {side} px", copies)
         long = [looped(scratch / f"23-{n}.mp4", math.ceil(600 / each)) for n, each in enumerate(videos.values())]

@@ -14,7 +14,7 @@ from seamlight.analysis.outcomes import judge_file, judge_tracks
 from seamlight.analysis.results import Analysis, Failure, Outcome, Sample, verdict_json
 from seamlight.lab import metrics
 from seamlight.lab.labelled import LabelledFile
-from seamlight.lab.thresholds import fit_thresholds, thresholds_from
+from seamlight.lab.thresholds import FEWEST_GENUINE, fit_thresholds, thresholds_from
 from seamlight.models.card import Tally, Thresholds, Validation
 from seamlight.pictures import Floats
 from seamlight.progress import OnProgress, Progress, ignore
@@ -72,7 +72,7 @@ class Evaluation:
         return Evaluation(trials, self.failures)
 
     def fitted_thresholds(self, name: str) -> Thresholds:
-        """Many stills would hide the false alarms of a few videos, so the threshold must hold for the videos alone too.
+        """Easy files would hide the false alarms of hard ones, so the threshold must also hold for each kind alone.
 
         A file's score depends a little on the thresholds, through its discount, so the fit is repeated.
         """
@@ -81,9 +81,9 @@ class Evaluation:
             genuine, forged = judged.scores(False).tolist(), judged.scores(True).tolist()
             basis = f"{len(genuine)} genuine and {len(forged)} forged files of {name}"
             thresholds = fit_thresholds(genuine, forged, basis)
-            videos = Evaluation([trial for trial in judged.trials if trial.analysis.facts.frames > 1]).scores(False)
-            if len(videos) and (alone := thresholds_from(videos.tolist(), [], "", False).upper) > thresholds.upper:
-                thresholds = replace(thresholds, upper=alone, basis=f"{basis}, and raised for the genuine videos")
+            for kind, scores in judged._genuine_by_kind().items():
+                if (alone := thresholds_from(scores.tolist(), [], "", False).upper) > thresholds.upper:
+                    thresholds = replace(thresholds, upper=alone, basis=f"{basis}, and raised for the genuine {kind}")
             judged = self.judged_by(thresholds)
         return thresholds
 
@@ -102,6 +102,13 @@ class Evaluation:
             ],
             "errors": [failure.as_json() for failure in self.failures],
         }
+
+    def _genuine_by_kind(self) -> dict[str, Floats]:
+        """The scores of each origin that has enough files to set a threshold by, and of the videos, however few."""
+        origins = {name: part.scores(False) for name, part in self._by(lambda trial: trial.file.group).items()}
+        kinds = {f"files of {name}": scores for name, scores in origins.items() if len(scores) >= FEWEST_GENUINE}
+        videos = Evaluation([trial for trial in self.trials if trial.analysis.facts.frames > 1]).scores(False)
+        return kinds | ({"videos": videos} if len(videos) else {})
 
     def _tally(self, forged: bool) -> Tally:
         outcomes = Counter(trial.analysis.verdict.outcome for trial in self.trials if trial.file.forged == forged)
