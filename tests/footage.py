@@ -79,7 +79,9 @@ def originals_and_copies(folder, scenes, forged=True, seed=0):
     folder.mkdir(parents=True)
     rng = np.random.default_rng(seed)
     for number in range(scenes):
-        light = cv2.resize(rng.uniform(0.55, 1.25, (7, 7, 3)), (280, 280), interpolation=cv2.INTER_CUBIC)
+        light = cv2.resize(
+            rng.uniform(0.55, 1.2, (7, 7, 1)) * rng.uniform(0.95, 1.05, 3), (280, 280), interpolation=cv2.INTER_CUBIC
+        )
         side = rng.uniform(130, 190)
         for kind in {False, forged}:
             picture = (scene((140, 140, side, kind), size=(280, 280)) * light).clip(0, 255).astype(np.uint8)

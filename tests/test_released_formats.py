@@ -12,13 +12,19 @@ from seamlight.models.file import read_model
 from seamlight.models.networks import load_network
 
 FIXTURES = Path(__file__).with_name("fixtures")
+CROP = (torch.arange(64 * 64 * 3) * 7 % 251).view(1, 64, 64, 3).byte()
 
 
 def test_a_model_of_format_1_gives_the_score_that_it_always_gave():
     model = read_model(FIXTURES / "format-1.safetensors")
     assert (model.card.architecture.probes, model.card.validation[0].genuine.flagged) == (("probe",), 1)
-    crop = (torch.arange(64 * 64 * 3) * 7 % 251).view(1, 64, 64, 3).byte()
-    assert load_network(model)(crop).item() == pytest.approx(0.3341, abs=0.002)
+    assert load_network(model)(CROP).item() == pytest.approx(0.3341, abs=0.002)
+
+
+def test_a_model_of_format_2_keeps_its_readout_and_its_lineage():
+    model = read_model(FIXTURES / "format-2.safetensors")
+    assert (model.card.lineage.parent_name, model.card.lineage.checks[0].passed) == ("format-1", True)
+    assert load_network(model)(CROP).item() == pytest.approx(3.0879, abs=0.002)
 
 
 def test_a_case_of_format_1_opens_verifies_and_takes_more_work(tmp_path):

@@ -61,14 +61,15 @@ def test_the_manager_imports_compares_uses_exports_and_removes(open_window, unti
     manager.import_files([tmp_path / "foreign.safetensors"])
     until(lambda: "not a Seamlight model" in manager.status.text())
     manager.import_files([small_model.path])
-    until(lambda: list(manager.models) == ["starter", "format-1"])
-    manager.list.selectAll()
+    until(lambda: list(manager.models) == [*library.SHIPPED, "format-1"])
+    for row in (0, 2):
+        manager.list.item(row).setSelected(True)
     shown = {label.text().replace(" ", "") for label in manager.details.widget().findChildren(QLabel)}
-    assert {model.sha256 for model in manager.models.values()} <= shown
+    assert {manager.models["starter"].sha256, small_model.sha256} <= shown
     manager.list.clearSelection()
-    manager.list.setCurrentRow(1)
+    manager.list.setCurrentRow(2)
     manager.use.click()
-    until(lambda: manager.list.item(1) and manager.list.item(1).text() == "format-1 (active)")
+    until(lambda: manager.list.item(2) and manager.list.item(2).text() == "format-1 (active)")
     manager.export.click()
     asked = dialog(manager, QFileDialog)
     asked.fileSelected.emit(str(tmp_path / "out.safetensors"))
@@ -77,5 +78,5 @@ def test_the_manager_imports_compares_uses_exports_and_removes(open_window, unti
     assert (tmp_path / "out.safetensors").read_bytes() == small_model.path.read_bytes()
     manager.remove.click()
     dialog(manager, QMessageBox).button(QMessageBox.StandardButton.Yes).click()
-    until(lambda: list(manager.models) == ["starter"])
+    until(lambda: tuple(manager.models) == library.SHIPPED)
     assert (library.active_name(), manager.remove.isEnabled()) == ("starter", False)

@@ -38,3 +38,15 @@ def test_h264_loses_more_at_a_coarser_quantiser():
     picture = portrait().picture[100:301, 150:353]
     fine, coarse = (np.abs(degradations.h264(picture, q) - picture.astype(int)).mean() for q in (18, 40))
     assert 0 < fine < coarse < 15
+
+
+def test_in_motion_a_head_loses_more_than_it_would_have_at_rest():
+    face = portrait()
+    x, y, side, _ = map(round, face.region)
+    head = np.s_[y - side // 3 : y + side // 3, x - side // 3 : x + side // 3]
+    moving, resting = (
+        np.abs(degradations.in_motion(np.random.default_rng(0), face.picture, region) - face.picture.astype(int))
+        for region in (face.region, face.region._replace(x=-1000))
+    )
+    assert moving[head].mean() > 1.5 * resting[head].mean()
+    assert moving[-60:].mean() == pytest.approx(resting[-60:].mean(), rel=0.1)

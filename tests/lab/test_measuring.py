@@ -1,5 +1,7 @@
 import json
 import re
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -9,12 +11,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
-from seamlight.analysis.results import to_score
+from seamlight.analysis.results import to_log_odds, to_score
 from seamlight.errors import SeamlightError
 from seamlight.lab import metrics
-from seamlight.lab.labelled import read_labelled
+from seamlight.lab.evaluation import Evaluation, Trial
+from seamlight.lab.labelled import LabelledFile, read_labelled
 from seamlight.lab.recipes import Adaptation, Compression, Probe, Recipe, read_recipe
 from seamlight.lab.thresholds import fit_thresholds
+from seamlight.models.library import SHIPPED, find_model
 from seamlight_resources import FOLDER
 
 TRAINING_PAGE = Path(__file__).parents[2] / "docs" / "training.md"
@@ -110,8 +114,26 @@ def test_a_wrong_recipe_names_the_key(tmp_path, text, cause):
         read_recipe(str(tmp_path / "r.toml"))
 
 
-def test_the_starter_was_made_by_the_recipe_that_ships(starter):
-    assert msgspec.convert(starter.card.recipe, Recipe) == read_recipe("starter")
+@pytest.mark.parametrize("name", SHIPPED)
+def test_each_model_that_ships_was_made_by_its_recipe(name):
+    assert msgspec.convert(find_model(name).card.recipe, Recipe) == read_recipe(name)
+
+
+def test_easy_files_cannot_hide_the_false_alarms_of_one_origin_or_of_videos(analyzer, exhibits):
+    still = analyzer.analyze(exhibits / "pair.png")
+
+    def trials(count, origin, log_odds, frames=1):
+        track = replace(still.tracks[0], samples=(still.tracks[0].samples[0]._replace(score=to_score(log_odds)),))
+        analysis = replace(still, tracks=(track,), facts=replace(still.facts, frames=frames))
+        return [Trial(LabelledFile(still.path, False, origin), analysis)] * count
+
+    def upper(*groups):
+        evaluation = Evaluation([*trials(500, "studio", -3), *chain(*groups)]).judged_by(still.settings.thresholds)
+        return to_log_odds(evaluation.fitted_thresholds("ours").upper)
+
+    assert upper(trials(2, "studio", 1)) < -2.9
+    assert upper(trials(2, "webcam", 1), trials(58, "webcam", -3)) > 1
+    assert upper(trials(2, "studio", 1, frames=9)) > 1
 
 
 @pytest.mark.parametrize("path", sorted((FOLDER / "recipes").iterdir()), ids=lambda path: path.stem)

@@ -9,7 +9,7 @@ from seamlight.models.file import Model
 from seamlight.models.networks import load_network
 from seamlight.pictures import Floats, Picture
 
-FULL_SCALE = 5.0  # the log-odds at which a patch is as hot as the scale goes
+FULL_SCALE = 10.0  # the log-odds at which a patch is as hot as the scale goes
 
 
 class Explainer:

@@ -17,7 +17,7 @@ _DARKEST_HIGHLIGHT = 18
 _LEAST_CONTRAST = 6
 _LEAST_DETAIL = 0.06
 # Compression smears a small face's features away long before it is as soft as that, and then it looks generated.
-_SMALL_FACE, _LEAST_DETAIL_IF_SMALL = 90, 0.12
+_SMALL_FACE, _LEAST_DETAIL_IF_SMALL = 60, 0.12
 _PROBE_PIXELS = 64
 
 
