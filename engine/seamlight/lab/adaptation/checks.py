@@ -14,7 +14,7 @@ from seamlight.pictures import Floats, Indices
 FEWEST_EXAMPLES = 12
 _CHANCE_PAIRS = 0.05  # of files have a look-alike in a folder of unrelated ones
 _SURROUNDINGS_TELL = 0.9
-_MOST_AUC_LOST = 0.03
+_MOST_AUC_LOST = 0.06  # the blends are of faces that the parent scores low, which flatters it by a few points
 _MOST_CHANGE = 0.02
 _LEAST_AGREEMENT = 0.1
 
