@@ -75,15 +75,14 @@ def talking_head(count, forged=(), size=(480, 360), side=170):
 
 
 def originals_and_copies(folder, scenes, forged=True, seed=0):
-    """Stills of one face in differently lit scenes, each beside a blended copy of itself."""
+    """Stills of one face between differently patterned screens, each beside a blended copy of itself."""
     folder.mkdir(parents=True)
     rng = np.random.default_rng(seed)
     for number in range(scenes):
-        light = cv2.resize(
-            rng.uniform(0.55, 1.2, (7, 7, 1)) * rng.uniform(0.95, 1.05, 3), (280, 280), interpolation=cv2.INTER_CUBIC
-        )
-        side = rng.uniform(130, 190)
+        side = rng.uniform(170, 230)
+        pattern = rng.integers(0, 128, (*rng.integers(3, 40, 2), 3), np.uint8) + rng.integers(0, 128, 3, np.uint8)
+        screens, screened = cv2.resize(pattern, (280, 280)), abs(np.arange(280) - 140)[:, None] > 0.32 * side
         for kind in {False, forged}:
-            picture = (scene((140, 140, side, kind), size=(280, 280)) * light).clip(0, 255).astype(np.uint8)
+            picture = np.where(screened, screens, scene((140, 140, side, kind), size=(280, 280)))
             write_still(folder / f"{number}{'b' if kind else 'a'}.png", picture)
     return folder
