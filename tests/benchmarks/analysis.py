@@ -25,7 +25,7 @@ from tests.programs import SEAMLIGHT
 
 def decode(path):
     with av.open(str(path)) as container:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].codec_context.thread_type = "AUTO"
         sum(1 for _ in container.decode(video=0))
 
 
