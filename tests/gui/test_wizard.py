@@ -41,7 +41,7 @@ def test_adapt_stop_carry_on_keep_and_score_again(open_window, until, unlabelled
     assert wizard.curves.points
     assert "no accuracy can be stated" in wizard.review.summary.text()
     assert "16 above the review threshold" in wizard.review.after.caption.text()
-    assert list(library.installed()) == ["starter"]
+    assert tuple(library.installed()) == library.SHIPPED
     wizard.review.name.setText("Starter")
     wizard.next.click()
     assert wizard.status.text().startswith("Not kept")
