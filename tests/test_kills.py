@@ -4,15 +4,21 @@ import multiprocessing
 import random
 import shutil
 import time
+from dataclasses import replace
 
 import pytest
 
+from seamlight.analysis.results import to_score
 from seamlight.cases.case import Case
+from seamlight.faces.geometry import crop_face
 from seamlight.lab.facesets import collect_faces
+from seamlight.lab.features import features_of
 from seamlight.lab.labelled import LabelledFile
 from seamlight.lab.recipes import Probe, Recipe
 from seamlight.lab.training import train
-from seamlight.models.file import read_model
+from seamlight.models.file import read_model, write_model
+from seamlight.models.networks import load_network
+from seamlight.progress import Progress
 from seamlight.reports import checksums
 from seamlight_app.cli.main import main
 from tests import footage
@@ -35,7 +41,11 @@ def quick_model(tmp_path_factory):
     faces, _ = collect_faces([LabelledFile(path, "b" in path.stem, "set") for path in sorted(folder.iterdir())], 1)
     probes = {"blend": Probe(("set",), ("set",), crops=48, steepness=0.05)}
     recipe = Recipe(architecture="classifier", backbone="resnet-18", pixels=64, steps=1, pairs=2, probes=probes)
-    return train(faces, recipe, folder / "model", "cpu")
+    model = train(faces, recipe, folder / "model", "cpu")
+    crops = [crop_face(face.portrait.picture, face.portrait.region, 64, recipe.margin) for face in faces]
+    halfway = to_score(float(features_of(load_network(model), crops, Progress("")).log_odds.mean()))
+    card = replace(model.card, thresholds=replace(model.card.thresholds, lower=0.0, upper=halfway))
+    return write_model(folder / "with thresholds", card, model.tensors())
 
 
 def kill_at_random(processes, count, words, check, reset):

@@ -3,6 +3,7 @@
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import msgspec
 import numpy as np
@@ -61,7 +62,8 @@ def test_contract(name, crops, tmp_path):
 
     # The wizard's readout is a straight line in the features that it was fitted on.
     network = load_network(trained)
-    before = features_of(network, crops, Progress(""))
+    with patch.object(torch.cpu, "_is_avx512_bf16_supported", lambda: False):  # the reference is fp32
+        before = features_of(network, crops, Progress(""))
     shift = before.zones[1] - before.zones[0]
     weights, centre = torch.from_numpy(6 * shift / (shift @ shift)), torch.from_numpy(before.zones[0])
     network.add_readout(64).assign(weights, centre, -3.0, 0.5, NEVER)
