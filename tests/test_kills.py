@@ -44,7 +44,7 @@ def quick_model(tmp_path_factory):
     model = train(faces, recipe, folder / "model", "cpu")
     crops = [crop_face(face.portrait.picture, face.portrait.region, 64, recipe.margin) for face in faces]
     halfway = to_score(float(features_of(load_network(model), crops, Progress("")).log_odds.mean()))
-    card = replace(model.card, thresholds=replace(model.card.thresholds, lower=0.0, upper=halfway))
+    card = replace(model.card, thresholds=replace(model.card.thresholds, lower=halfway, upper=halfway))
     return write_model(folder / "with thresholds", card, model.tensors())
 
 
