@@ -6,6 +6,8 @@ import shutil
 import time
 from dataclasses import replace
 
+import cv2
+import numpy as np
 import pytest
 
 from seamlight.analysis.results import to_score
@@ -34,10 +36,23 @@ def processes():
     return context
 
 
+def relit_pairs(folder, scenes, seed):
+    """A small network sees the whole crop from everywhere, so scenes must differ all over for it to pair them."""
+    folder.mkdir()
+    rng = np.random.default_rng(seed)
+    for number in range(scenes):
+        light = cv2.resize(rng.uniform(0.55, 1.25, (7, 7, 3)), (280, 280), interpolation=cv2.INTER_CUBIC)
+        side = rng.uniform(130, 190)
+        for forged, letter in enumerate("ab"):
+            picture = footage.scene((140, 140, side, forged), size=(280, 280)) * light
+            footage.write_still(folder / f"{number}{letter}.png", picture.clip(0, 255).astype(np.uint8))
+    return folder
+
+
 @pytest.fixture(scope="module")
 def quick_model(tmp_path_factory):
     """It loads in a moment, and tells this one face from its blend."""
-    folder = footage.originals_and_copies(tmp_path_factory.mktemp("quick") / "set", 10, seed=1)
+    folder = relit_pairs(tmp_path_factory.mktemp("quick") / "set", 10, seed=1)
     faces, _ = collect_faces([LabelledFile(path, "b" in path.stem, "set") for path in sorted(folder.iterdir())], 1)
     probes = {"blend": Probe(("set",), ("set",), crops=48, steepness=0.05)}
     recipe = Recipe(architecture="classifier", backbone="resnet-18", pixels=64, steps=1, pairs=2, probes=probes)
@@ -91,8 +106,8 @@ def test_analysis(processes, quick_model, exhibits, tmp_path):
     kill_at_random(processes, 20, words, results, path.unlink)
 
 
-def test_adaptation(processes, quick_model, unlabelled, tmp_path):
-    out = tmp_path / "ours.safetensors"
+def test_adaptation(processes, quick_model, tmp_path_factory, tmp_path):
+    unlabelled, out = relit_pairs(tmp_path_factory.mktemp("relit") / "set", 16, seed=0), tmp_path / "ours.safetensors"
     words = "adapt", unlabelled, "--out", out, "--model", quick_model.path
     kill_at_random(processes, 15, words, lambda: read_model(out).sha256 if out.exists() else None, out.unlink)
     assert list(tmp_path.iterdir()) == [out]
