@@ -74,10 +74,10 @@ def talking_head(count, forged=(), size=(480, 360), side=170):
         yield scene((size[0] / 2 + 20 * np.sin(index / 15), size[1] / 2, side, index in forged), size=size)
 
 
-def originals_and_copies(folder, scenes, forged=True):
+def originals_and_copies(folder, scenes, forged=True, seed=0):
     """Stills of one face between differently patterned screens, each beside a blended copy of itself."""
     folder.mkdir(parents=True)
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     for number in range(scenes):
         side = rng.uniform(170, 230)
         pattern = rng.integers(0, 128, (*rng.integers(3, 40, 2), 3), np.uint8) + rng.integers(0, 128, 3, np.uint8)
