@@ -3,9 +3,8 @@
 import os
 import platform
 import queue
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -15,6 +14,7 @@ from typing import Self, TypeVar
 
 from seamlight.analysis.examination import Examination, Watcher
 from seamlight.analysis.results import Analysis, Failure, Sampling, Settings
+from seamlight.concurrency import ahead
 from seamlight.errors import Cancelled, EvidenceError, SeamlightError
 from seamlight.isolation import Worker
 from seamlight.media.files import fingerprint_of, hash_evidence
@@ -102,14 +102,8 @@ class Analyzer:
                 return Failure(path, str(error))
 
         pool = ThreadPoolExecutor(len(self._workers), "analysis")
-        running: deque[Future[T | Failure]] = deque()
         try:
-            for path in paths:
-                running.append(pool.submit(attempt, path))
-                if len(running) > 2 * len(self._workers):
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
+            yield from ahead(pool, attempt, paths, 2 * len(self._workers))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 

@@ -2,11 +2,13 @@
 
 import math
 from importlib.metadata import distribution
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from seamlight.compiled import Compilation
 from seamlight.faces.geometry import crop_transform, transform_points
 from seamlight.faces.records import Region
 from seamlight.pictures import Floats, Picture
@@ -34,10 +36,7 @@ class Detection(NamedTuple):
 
 class FaceNetworks:
     def __init__(self) -> None:
-        # Always fp32, so that every processor cuts the same crop. One thread, as the scorer has the other cores.
-        settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
-        core = ov.Core()
-        self._detector, self._mesh = (core.compile_model(path, "CPU", settings) for path in MODEL_FILES.values())
+        self._detector, self._mesh = (_compiled(Path(path)) for path in MODEL_FILES.values())
         centres = (np.arange(DETECTOR_PIXELS // _CELL) + 0.5) * _CELL
         self._anchors = np.stack(np.meshgrid(centres, centres), axis=-1).reshape(-1, 2)
 
@@ -68,6 +67,15 @@ class FaceNetworks:
         points[:, :2] = transform_points(points - 0.5, cv2.invertAffineTransform(matrix))
         points[:, 2] *= near.side * _MESH_MARGIN / _MESH_PIXELS
         return points
+
+
+def _compiled(network: Path) -> ov.CompiledModel:
+    # Always fp32, so that every processor cuts the same crop. One thread, as the scorer has the other cores.
+    settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": 1}
+    compilation = Compilation("face-networks", network.read_bytes(), settings)
+    if not compilation.is_stored():
+        compilation.store(network)
+    return compilation.load()
 
 
 def _run(network: ov.CompiledModel, view: Floats) -> list[Floats]:

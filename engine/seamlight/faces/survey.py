@@ -1,18 +1,19 @@
-"""Decodes chosen frames and describes every face in them. This runs in the worker process."""
+"""Describes every face in chosen frames. This runs in the worker process."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import cache
 
 import cv2
 import numpy as np
 
 from seamlight.errors import MediaError
-from seamlight.faces.cuts import CutFinder
 from seamlight.faces.finder import Face, FaceFinder, Search
 from seamlight.faces.geometry import box_of, crop_face
 from seamlight.faces.quality import reason_to_decline
-from seamlight.faces.records import Cut, Decline, Region, Sighting, Survey
+from seamlight.faces.reading import read_frames
+from seamlight.faces.records import Decline, Region, Sighting, Survey
 from seamlight.faces.tiles import TileMemory
 from seamlight.media.source import Source
 from seamlight.pictures import Floats, Picture
@@ -33,32 +34,26 @@ def survey(
     source: Source, frames: Sequence[int], pixels: int, margin: float, known: Mapping[int, Sequence[Region]] | None
 ) -> Iterator[Survey]:
     """`known` is None on the first pass, which also watches for cuts. Later it holds the faces near each frame."""
-    wanted, cut_finder, memory = set(frames), CutFinder(), TileMemory()
     tile_every = min(_TILE_SECONDS, source.facts.duration / 3)
     tiled_at = seen_at = -math.inf
+    memory = TileMemory()
     followed: list[Region] = []
-    cuts: list[Cut] = []
-    decoded = 0
-    for frame in source.scan(frames, watch=known is None):
-        decoded += 1
-        if known is None and len(frames) > 1 and (cut := cut_finder.see(frame.index, frame.glimpse())):
-            cuts.append(cut)
-        if frame.index not in wanted:
-            continue
-        time, picture = float(source.times[frame.index]), frame.picture()
-        if cuts or time - seen_at > _FOLLOW_SECONDS:
-            followed, memory = [], TileMemory()
-        for region in known[frame.index] if known else ():
-            if all(region.distance(other) > 0.5 for other in followed):
-                followed.append(region)
-        tiles = bool(cuts) or time - tiled_at >= tile_every
-        faces = shared_finder().find(picture, followed, Search.TILES if tiles else Search.WHOLE_PICTURE, memory)
-        if len(faces) > MOST_FACES:
-            raise MediaError(f"frame {frame.index} holds more than the limit of {MOST_FACES} faces")
-        sightings = tuple(_describe(picture, face, frame.damaged, pixels, margin) for face in faces)
-        yield Survey(frame.index, sightings, tuple(cuts), decoded, frame.damaged)
-        followed, cuts, decoded = [face.region for face in faces], [], 0
-        seen_at, tiled_at = time, time if tiles else tiled_at
+    with closing(read_frames(source, frames, watch=known is None)) as readings:
+        for index, picture, cuts, decoded, damaged in readings:
+            time = float(source.times[index])
+            if cuts or time - seen_at > _FOLLOW_SECONDS:
+                followed, memory = [], TileMemory()
+            for region in known[index] if known else ():
+                if all(region.distance(other) > 0.5 for other in followed):
+                    followed.append(region)
+            tiles = bool(cuts) or time - tiled_at >= tile_every
+            faces = shared_finder().find(picture, followed, Search.TILES if tiles else Search.WHOLE_PICTURE, memory)
+            if len(faces) > MOST_FACES:
+                raise MediaError(f"frame {index} holds more than the limit of {MOST_FACES} faces")
+            sightings = tuple(_describe(picture, face, damaged, pixels, margin) for face in faces)
+            yield Survey(index, sightings, cuts, decoded, damaged)
+            followed = [face.region for face in faces]
+            seen_at, tiled_at = time, time if tiles else tiled_at
 
 
 def _describe(picture: Picture, face: Face, damaged: bool, pixels: int, margin: float) -> Sighting:

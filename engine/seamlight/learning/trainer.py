@@ -1,6 +1,5 @@
 """The one training loop. A method supplies named losses; everything else is here."""
 
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from torch import Tensor, nn
 
+from seamlight.concurrency import ahead
 from seamlight.errors import ModelError
 from seamlight.models.batching import cpu_autocast
 from seamlight.models.networks import own_state
@@ -74,7 +74,7 @@ def fit(
         first = saved["done"]
     prepared, optimiser = accelerator.prepare(method, optimiser)
     own = range(accelerator.process_index, schedule.steps * accelerator.num_processes, accelerator.num_processes)
-    for step, batch in enumerate(_ahead(batch_at, own[first:], 1 if device.type == "cpu" else _GPU_FEEDERS), first):
+    for step, batch in enumerate(_batches(batch_at, own[first:], 1 if device.type == "cpu" else _GPU_FEEDERS), first):
         optimiser.param_groups[0]["lr"] = schedule.rate_at(step)
         with cpu_autocast(method):
             losses: Losses = prepared({name: tensor.to(accelerator.device) for name, tensor in batch.items()})
@@ -92,14 +92,10 @@ def fit(
     method.eval()
 
 
-def _ahead(batch_at: Callable[[int], Batch], numbers: range, threads: int) -> Iterator[Batch]:
+def _batches(batch_at: Callable[[int], Batch], numbers: range, threads: int) -> Iterator[Batch]:
     """Making a batch takes longer than a GPU's step, so the next ones are made meanwhile."""
     with ThreadPoolExecutor(threads, "batches") as pool:
-        coming = deque(pool.submit(batch_at, number) for number in numbers[:threads])
-        for number in numbers[threads:]:
-            coming.append(pool.submit(batch_at, number))
-            yield coming.popleft().result()
-        yield from (future.result() for future in coming)
+        yield from ahead(pool, batch_at, numbers, threads)
 
 
 def _precision(device: torch.device) -> str:

@@ -1,6 +1,7 @@
 """From a decoded frame to the picture that a player shows."""
 
 import math
+from functools import partial
 
 import av
 import cv2
@@ -30,15 +31,12 @@ class Display:
         self._to_picture, self._to_glimpse = VideoReformatter(), VideoReformatter()
 
     def picture(self, frame: av.VideoFrame) -> Picture:
-        is_hdr = frame.color_trc in hdr.TRANSFERS
-        picture: Picture = self._to_picture.reformat(
-            frame,
-            format="rgb48le" if is_hdr else "rgb24",
-            dst_color_range=ColorRange.JPEG,
-            interpolation=Interpolation.BICUBIC if is_hdr else _SMOOTH_CHROMA,
-        ).to_ndarray()
-        if is_hdr:
-            picture = hdr.to_standard_range(picture, frame.color_trc)
+        convert = partial(self._to_picture.reformat, frame, dst_color_range=ColorRange.JPEG)
+        if frame.color_trc in hdr.TRANSFERS:
+            deep = convert(format="rgb48le", interpolation=Interpolation.BICUBIC)
+            picture = hdr.to_standard_range(deep.to_ndarray(), frame.color_trc)
+        else:
+            picture = _interleaved(convert(format="gbrp", interpolation=_SMOOTH_CHROMA))
         if picture.shape[1::-1] != self._size:
             picture = self._fit(picture)
         if self.mirrored:
@@ -59,6 +57,15 @@ class Display:
         fitted = cv2.resize(picture, (across, down), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
         left, top = (width - across) // 2, (height - down) // 2
         return cv2.copyMakeBorder(fitted, top, height - down - top, left, width - across - left, cv2.BORDER_CONSTANT)
+
+
+def _interleaved(planar: av.VideoFrame) -> Picture:
+    """FFmpeg makes planar RGB over twice as fast as it does packed, with the same values."""
+    green, blue, red = (
+        np.ndarray((planar.height, planar.width), np.uint8, memoryview(plane), strides=(plane.line_size, 1))
+        for plane in planar.planes
+    )
+    return cv2.merge([red, green, blue])
 
 
 def _orientation(frame: av.VideoFrame) -> tuple[int, bool]:

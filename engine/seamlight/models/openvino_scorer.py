@@ -1,17 +1,13 @@
 """Scoring on a CPU with OpenVINO. Once a model is converted and cached, torch is never imported."""
 
-import hashlib
-import os
 import queue
-import shutil
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from filelock import FileLock
-
+from seamlight.compiled import Compilation, processor_abilities, processor_name
 from seamlight.errors import ModelError
 from seamlight.isolation import Worker
 from seamlight.models.backbones import backbone_file
@@ -20,11 +16,9 @@ from seamlight.models.scorer import Runtime, Scorer
 from seamlight.pictures import Picture
 from seamlight.progress import OnProgress, Progress
 from seamlight.quiet_openvino import ov
-from seamlight.storage import cache, staged
 
 # Two threads that first touch a tensor's data at once deadlock in OpenVINO's bindings, holding the GIL.
 _bindings = threading.Lock()
-_MOST_CACHED = 4  # each takes about 300 MB
 _PRECISIONS = {"f32": "fp32", "f16": "fp16"}
 
 
@@ -32,17 +26,9 @@ class OpenVinoScorer(Scorer):
     """Each core scores one face at a time: faster than sharing a batch, and no score depends on its neighbours."""
 
     def __init__(self, model: Model, on_progress: OnProgress) -> None:
-        core = ov.Core()
-        bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-        settings = {
-            "PERFORMANCE_HINT": "THROUGHPUT",
-            "INFERENCE_PRECISION_HINT": "bf16" if bf16 else "f32",
-            "ENABLE_CPU_PINNING": False,  # the decoder shares these cores
-        }
-        compiled = core.compile_model(_converted(model, on_progress), "CPU", settings)
+        self._compiled = compiled = _compiled(model, on_progress)
         precision = compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
-        processor = core.get_property("CPU", "FULL_DEVICE_NAME").strip()
-        self.runtime = Runtime("OpenVINO", processor, _PRECISIONS.get(precision, precision))
+        self.runtime = Runtime("OpenVINO", processor_name(), _PRECISIONS.get(precision, precision))
         streams = compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
         self._idle: queue.SimpleQueue[ov.InferRequest] = queue.SimpleQueue()
         for _ in range(streams):
@@ -67,24 +53,22 @@ class OpenVinoScorer(Scorer):
             self._idle.put(request)
 
 
-def _converted(model: Model, on_progress: OnProgress) -> Path:
+def _compiled(model: Model, on_progress: OnProgress) -> ov.CompiledModel:
     # The architectures' source is part of the key, so that an update never scores with a stale graph.
     source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    key = hashlib.sha256(source + f"{model.network_sha256()} {ov.__version__}".encode()).hexdigest()[:32]
-    folder = cache("openvino") / key
-    if not folder.exists():
+    precision = "bf16" if "BF16" in processor_abilities() else "f32"
+    settings: dict[str, object] = {"PERFORMANCE_HINT": "THROUGHPUT", "INFERENCE_PRECISION_HINT": precision}
+    compilation = Compilation("openvino", source + model.network_sha256().encode(), settings)
+    if not compilation.is_stored():
         if not model.card.self_contained:
             backbone_file(model.card.backbone, on_progress)
         # In a child, so that torch's gigabyte is given back afterwards.
         with closing(Worker(None, "model converter", ModelError)) as worker:
-            worker.watch(partial(_convert, model, folder), on_progress)
-    folder.touch()
-    for stale in sorted(folder.parent.glob("[!.]*"), key=os.path.getmtime)[:-_MOST_CACHED]:
-        shutil.rmtree(stale, ignore_errors=True)
-    return folder / "model.xml"
+            worker.watch(partial(_convert, model, compilation), on_progress)
+    return compilation.load()
 
 
-def _convert(model: Model, folder: Path, on_progress: OnProgress) -> None:
+def _convert(model: Model, compilation: Compilation, on_progress: OnProgress) -> None:
     stage = "Preparing the detector for this processor (once)"
     on_progress(Progress(stage, 0, 4))
     import torch
@@ -99,7 +83,4 @@ def _convert(model: Model, folder: Path, on_progress: OnProgress) -> None:
         traced = torch.jit.trace(network, example, check_trace=False)
         converted = ov.convert_model(traced, example_input=example, input=[(example.shape, ov.Type.u8)])
     on_progress(Progress(stage, 3, 4))
-    with FileLock(cache() / "openvino.lock"):
-        if not folder.exists():
-            with staged(folder) as draft:
-                ov.save_model(converted, draft / "model.xml", compress_to_fp16=False)
+    compilation.store(converted)
