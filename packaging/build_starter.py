@@ -37,10 +37,13 @@ TERMS = {
     "use only or states no terms, so treat them as CC BY-NC-SA 4.0.",
     PERMISSIVE: "CC BY 4.0. These weights learned only from public-domain and CC BY 4.0 sets.",
 }
+GENERATED_FACES = {
+    STARTER: "Wholly generated faces are often missed, and only a few generators were tested.",
+    PERMISSIVE: "Wholly generated faces are not detected, and most of them give no indication.",
+}
 BLIND_SPOTS = (
     "Re-enactment and lip-sync, which keep the person's own face, are usually not flagged.",
     "Swaps by current commercial tools score higher than their originals, but seldom high enough to be flagged.",
-    "Wholly generated faces are often missed, and only a few generators were tested.",
     "Heavy compression hides most forgeries.",
     "Each frame is judged alone: flicker, sound and motion are not used.",
     "Error rates were not measured by age, sex or skin tone, nor on children, and may differ between groups.",
@@ -127,7 +130,8 @@ def finish(
         results = tuple(validations(analyzer, data, generated, watch))
         answers = known_answer.measure(analyzer)
     results += (cross_validated(model, lessons, data, scratch, watch),)
-    card = replace(model.card, description=DESCRIPTION, terms=TERMS[name], blind_spots=BLIND_SPOTS)
+    spots = (*BLIND_SPOTS[:2], GENERATED_FACES[name], *BLIND_SPOTS[2:])
+    card = replace(model.card, description=DESCRIPTION, terms=TERMS[name], blind_spots=spots)
     if name == STARTER:
         known_answer.ANSWERS.write_text(json.dumps(answers) + "\n")
     installed()[name].unlink(missing_ok=True)

@@ -38,12 +38,12 @@ class Compilation:
 
     def load(self) -> ov.CompiledModel:
         """Keep the result for as long as any of its requests: their weights lie in the file that it holds open."""
-        self._file.parent.touch()
+        os.utime(self._file.parent)
         try:
             mapped = np.memmap(self._file, np.uint8, "c")
             compiled = ov.Core().import_model(ov.Tensor(mapped, shared_memory=True), "CPU", self._settings)
         except (RuntimeError, ValueError) as error:
-            raise ModelError(f"{self._file} is damaged. Delete its folder, and it will be made again") from error
+            raise ModelError(f"{self._file} is damaged. Delete it, and it will be made again") from error
         compiled.mapped = mapped
         return compiled
 

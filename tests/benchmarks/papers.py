@@ -26,7 +26,7 @@ from seamlight.lab.metrics import auc
 from seamlight.lab.recipes import read_recipe
 from seamlight.lab.training import train
 from seamlight.models.file import read_model
-from seamlight.models.networks import load_network, torch_device
+from seamlight.models.networks import load_network, placed
 from seamlight.progress import Progress
 from seamlight.storage import cache
 
@@ -83,7 +83,7 @@ class Bench:
             files = set(list(dict.fromkeys(face.file for face in unknown))[:: experiment.every])
             target = [face.portrait for face in unknown if face.file in files]
             train(self.faces(experiment.source, "train", recipe), recipe, model, target=target)
-        network, faces = load_network(read_model(model)).to(torch_device()), self.faces(tested, "test", recipe)
+        network, faces = placed(load_network(read_model(model))), self.faces(tested, "test", recipe)
         crops = (
             crop_face(
                 self._picture(face.portrait, recipe, compressed), face.portrait.region, recipe.pixels, recipe.margin

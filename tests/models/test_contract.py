@@ -3,7 +3,6 @@
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from unittest.mock import patch
 
 import msgspec
 import numpy as np
@@ -22,7 +21,7 @@ from seamlight.lab.recipes import Adaptation, Recipe
 from seamlight.lab.training import train
 from seamlight.models.backbones import BACKBONES
 from seamlight.models.card import Crop
-from seamlight.models.networks import build_network, load_network, save_network
+from seamlight.models.networks import build_network, load_network, placed, save_network
 from seamlight.models.readout import NEVER
 from seamlight.models.scorer import open_scorer
 from seamlight.progress import Progress
@@ -61,9 +60,8 @@ def test_contract(name, crops, tmp_path):
     )
 
     # The wizard's readout is a straight line in the features that it was fitted on.
-    network = load_network(trained)
-    with patch.object(torch.cpu, "_is_avx512_bf16_supported", lambda: False):  # the reference is fp32
-        before = features_of(network, crops, Progress(""))
+    network = placed(load_network(trained), "torch")
+    before = features_of(network, crops, Progress(""))
     shift = before.zones[1] - before.zones[0]
     weights, centre = torch.from_numpy(6 * shift / (shift @ shift)), torch.from_numpy(before.zones[0])
     network.add_readout(64).assign(weights, centre, -3.0, 0.5, NEVER)

@@ -29,7 +29,7 @@ def run(arguments: Namespace) -> int:
         if arguments.plots:
             from seamlight.lab.plots import write_plots
 
-            write_plots(evaluation, model, arguments.plots, display)
+            write_plots(evaluation, model, arguments.plots, display, arguments.device)
     if arguments.json:
         print(json.dumps({"model": model.sha256, **evaluation.as_json(name)}))
     else:

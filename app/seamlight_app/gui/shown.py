@@ -30,8 +30,8 @@ class ShownFace:
         self.face, self.track, self.id = face, face.track, face.track.id
         self.quality = wording.quality(face.track)
         self.key_sample = face.track.key_sample
-        ranked = sorted(face.track.scored, key=lambda sample: (sample.score, sample is self.key_sample))
-        self.lowest, self.highest = ranked[:_SHEET_FRAMES], ranked[::-1][:_SHEET_FRAMES]
+        ranked = face.track.ranked
+        self.highest, self.lowest = ranked[:_SHEET_FRAMES], ranked[::-1][:_SHEET_FRAMES]
         self.line = np.array(face.track.line())
         self.declined = np.array([sample.time for sample in face.track.samples if sample.score is None])
         self.compared = compared.same_face(face.track) if compared else None

@@ -61,7 +61,12 @@ class Track:
     @property
     def key_sample(self) -> Sample:
         """The sample that shows this face best: the highest scored, or else the largest."""
-        return max(self.samples, key=lambda sample: (sample.score is not None, sample.score or 0, sample.region.side))
+        return max(self.samples, key=_standing)
+
+    @property
+    def ranked(self) -> list[Sample]:
+        """The scored samples, from the key sample down."""
+        return sorted(self.scored, key=_standing, reverse=True)
 
     def line(self) -> tuple[list[float], list[float]]:
         """Times and scores to plot. NaN breaks the line wherever nothing was scored."""
@@ -163,6 +168,10 @@ class Failure:
 
     def as_json(self) -> dict[str, Any]:
         return {"path": str(self.path), "error": self.message}
+
+
+def _standing(sample: Sample) -> tuple[bool, float, float]:
+    return sample.score is not None, sample.score or 0, sample.region.side
 
 
 def verdict_json(verdict: Verdict) -> dict[str, Any]:

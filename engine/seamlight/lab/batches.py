@@ -9,7 +9,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from seamlight.lab.degradations import h264
-from seamlight.lab.examples import Example, PairMaker, as_filmed, as_framed
+from seamlight.lab.examples import Example, PairMaker, example_for
 from seamlight.lab.portraits import Portrait
 from seamlight.lab.recipes import Recipe
 from seamlight.learning.trainer import Batch
@@ -26,6 +26,7 @@ class Batches:
     ) -> None:
         self._genuine, self._forged, self._recipe, self._target = genuine, forged, recipe, target
         self._maker = PairMaker(genuine, recipe.blends)
+        self._example = partial(example_for, recipe, recipe.degrade)
         sizes = np.array([min(face.region.side, _SHARP_ENOUGH) for face in genuine])
         self._chances = sizes / sizes.sum()
 
@@ -52,10 +53,6 @@ class Batches:
         if self._forged and rng.random() < self._recipe.labelled_share:
             return self._genuine[index], self._forged[int(rng.integers(len(self._forged)))], None, _seed(rng)
         return *self._maker.forge(rng, index), _seed(rng)
-
-    def _example(self, seed: int, face: Portrait, mask: Floats | None = None) -> Example:
-        treat = partial(as_filmed, motion=self._recipe.motion) if self._recipe.degrade else as_framed
-        return treat(seed, face, mask, self._recipe.pixels, self._recipe.margin)
 
     def _compressed(self, face: Portrait) -> Portrait:
         twin = h264(face.picture, self._recipe.compression.quantiser) if face.twin is None else face.twin

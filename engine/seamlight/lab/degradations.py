@@ -55,8 +55,9 @@ def in_motion(rng: Generator, picture: Picture, head: Region) -> Picture:
     moving = np.clip(3 - 3.5 * np.hypot(xs - head.x, ys - head.y) / head.side, 0, 1)[..., None]
     drift = rng.normal(0, 0.03, 2) + smooth_noise(rng, picture.shape, 9, 2) * rng.uniform(0.01, 0.03)
     shift = (moving * drift * head.side).astype(np.float32)
+    grid = np.dstack([xs, ys])
     before = [
-        cv2.remap(picture, np.dstack([xs, ys]) + shift * back, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+        cv2.remap(picture, grid + shift * back, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
         for back in (3, 2, 1)
     ]
     return h264(picture, int(rng.triangular(24, 32, 42)), before)

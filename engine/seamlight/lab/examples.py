@@ -13,6 +13,7 @@ from seamlight.lab import warps
 from seamlight.lab.blends import BLENDS
 from seamlight.lab.degradations import relight, transmit
 from seamlight.lab.portraits import Portrait
+from seamlight.lab.recipes import Recipe
 from seamlight.pictures import Floats, Picture
 
 _DONOR_CHOICE = 24
@@ -39,6 +40,12 @@ class PairMaker:
         donors = [self._genuine[each] for each in rng.choice(alike if len(alike) else [index], 2)]
         forgery = self._blends[rng.choice(len(self._blends), p=self._shares)](rng, face, donors)
         return Portrait(forgery.genuine, face.landmarks), Portrait(forgery.picture, face.landmarks), forgery.mask
+
+
+def example_for(recipe: Recipe, degrade: bool, seed: int, face: Portrait, mask: Floats | None = None) -> Example:
+    if degrade:
+        return as_filmed(seed, face, mask, recipe.pixels, recipe.margin, recipe.motion)
+    return as_framed(seed, face, mask, recipe.pixels, recipe.margin)
 
 
 def as_filmed(seed: int, face: Portrait, mask: Floats | None, pixels: int, margin: float, motion: float = 0) -> Example:

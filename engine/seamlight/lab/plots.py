@@ -1,11 +1,11 @@
 """An evaluation's figures: ROC curves, score histograms, and a t-SNE map of the detector's features."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-import torch
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.manifold import TSNE
@@ -14,8 +14,10 @@ from seamlight.explain.views import scored_crop
 from seamlight.isolation import Worker
 from seamlight.lab import metrics
 from seamlight.lab.evaluation import Evaluation, Trial
+from seamlight.lab.features import features_of
 from seamlight.models.file import Model
-from seamlight.models.networks import load_network
+from seamlight.models.networks import load_network, placed
+from seamlight.pictures import Floats
 from seamlight.progress import OnProgress, Progress, ignore
 from seamlight.storage import staged
 
@@ -24,11 +26,13 @@ _METHODS = ("#d55e00", "#e69f00", "#cc79a7", "#009e73", "#56b4e9", "#555555")
 _MOST_POINTS = 600
 
 
-def write_plots(evaluation: Evaluation, model: Model, folder: Path, on_progress: OnProgress = ignore) -> None:
+def write_plots(
+    evaluation: Evaluation, model: Model, folder: Path, on_progress: OnProgress = ignore, device: str = "auto"
+) -> None:
     figures = {name: Figure((6, 5), 150, layout="constrained") for name in ("roc", "scores", "t-sne")}
     _roc(figures["roc"].subplots(), evaluation)
     _histogram(figures["scores"].subplots(), evaluation, model)
-    _t_sne(figures["t-sne"].subplots(), evaluation.trials, model, on_progress)
+    _t_sne(figures["t-sne"].subplots(), evaluation.trials, partial(_embeddings, model, device, on_progress))
     with staged(folder) as draft:
         draft.mkdir()
         for name, figure in figures.items():
@@ -63,22 +67,24 @@ def _histogram(axes: Axes, evaluation: Evaluation, model: Model) -> None:
     axes.set(xlabel="Detector score", ylabel="Files")
 
 
-def _t_sne(axes: Axes, trials: Sequence[Trial], model: Model, on_progress: OnProgress) -> None:
+def _t_sne(axes: Axes, trials: Sequence[Trial], embed: Callable[[Sequence[Trial]], Floats]) -> None:
     scored = [trial for trial in trials if trial.analysis.verdict.score is not None]
     scored = scored[:: 1 + len(scored) // _MOST_POINTS]
     axes.set(xticks=[], yticks=[], title=f"t-SNE of each file's key face ({len(scored)} files)")
     if len(scored) < 4:
         return
-    network, features = load_network(model).merged(), []
-    with closing(Worker()) as worker, torch.inference_mode():
-        for done, trial in enumerate(scored):
-            on_progress(Progress("Mapping features", done, len(scored)))
-            assert trial.key_sample
-            crop = worker.call(scored_crop, trial.file.path, trial.key_sample.frame, trial.key_sample.region, model)
-            features.append(network.see(torch.tensor(crop[None])).embedding[0].numpy())
-    points = TSNE(perplexity=min(30, len(scored) // 3), random_state=0).fit_transform(np.array(features))
+    points = TSNE(perplexity=min(30, len(scored) // 3), random_state=0).fit_transform(embed(scored))
     labels = np.array([f"forged: {trial.file.group}" if trial.file.forged else "genuine" for trial in scored])
     axes.set_prop_cycle(color=_METHODS)
     for label in sorted(set(labels)):
         style = {"marker": "o", "color": _GENUINE} if label == "genuine" else {"marker": "x"}
         axes.plot(*points[labels == label].T, linestyle="", markersize=4, label=label, **style)  # type: ignore[arg-type]
+
+
+def _embeddings(model: Model, device: str, on_progress: OnProgress, trials: Sequence[Trial]) -> Floats:
+    network = placed(load_network(model).merged(), device)
+    faces = [(trial.file.path, sample.frame, sample.region) for trial in trials if (sample := trial.key_sample)]
+    with closing(Worker()) as worker:
+        crops = (worker.call(scored_crop, *face, model) for face in faces)
+        zones = features_of(network, crops, Progress("Mapping features", 0, len(faces)), on_progress).zones
+    return zones[:, -network.outline(model.card.crop.pixels).embedding.shape[1] :]  # each row ends with it

@@ -5,13 +5,12 @@ That variation is taken from the genuine faces of all the probes too, so a probe
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from seamlight.lab.examples import PairMaker, as_filmed, as_framed
+from seamlight.lab.examples import PairMaker, example_for
 from seamlight.lab.facesets import LabelledFace
 from seamlight.lab.features import features_of, standardised
 from seamlight.lab.labelled import LabelledFile
@@ -104,5 +103,4 @@ def _crops(genuine: list[LabelledFace], forged: list[LabelledFace], probe: Probe
         classes = [[pair[0] for pair in pairs], [pair[1] for pair in pairs]]
     for portraits in classes:
         for seed, face in enumerate(portraits):
-            treat = partial(as_filmed, motion=recipe.motion) if seed % 3 else as_framed
-            yield treat(seed, face, None, recipe.pixels, recipe.margin).crop
+            yield example_for(recipe, seed % 3 > 0, seed, face).crop

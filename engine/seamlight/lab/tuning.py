@@ -21,7 +21,7 @@ from seamlight.learning.retreat import retreat
 from seamlight.learning.trainer import Schedule, fit
 from seamlight.models.detector import Detector
 from seamlight.models.low_rank_vit import LowRankVit
-from seamlight.models.networks import own_state, torch_device
+from seamlight.models.networks import own_state, placed, torch_device
 from seamlight.progress import Progress
 
 TRAINING, FORWARD, BACKWARD = "Training", "Forward adaptation", "Backward adaptation"
@@ -41,7 +41,7 @@ class Material:
 def tune(network: Detector, material: Material, recipe: Recipe, device: str, checkpoints: Path) -> Iterator[Progress]:
     """Changes the network in place. With the same folder of checkpoints, a second call carries on from the first."""
     torch.manual_seed(recipe.seed)
-    width = network.outline(recipe.pixels).embedding.shape[1]
+    width = placed(network, device).outline(recipe.pixels).embedding.shape[1]
     steps, backward_steps = steps_of(recipe, material)
     schedule = Schedule(steps, recipe.learning_rate, recipe.weight_decay, recipe.decay_share, recipe.optimiser)
 

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from seamlight.errors import ModelError
+from seamlight.models.detector import Detector
 from seamlight.pictures import Picture
 
 T = TypeVar("T")
@@ -31,5 +32,8 @@ def within_memory(run: Callable[[Sequence[Picture]], T], crops: Sequence[Picture
 
 def cpu_autocast(network: torch.nn.Module) -> torch.autocast:
     """bf16 on a processor that has it. It halves the time of most networks, but doubles it for depthwise ones."""
-    depthwise = any(isinstance(layer, torch.nn.Conv2d) and layer.groups > 8 for layer in network.modules())
-    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported() and not depthwise)
+    barred = any(
+        layer.full_precision if isinstance(layer, Detector) else isinstance(layer, torch.nn.Conv2d) and layer.groups > 8
+        for layer in network.modules()
+    )
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported() and not barred)

@@ -22,6 +22,7 @@ class Detector(nn.Module, ABC):
 
     _mean: Tensor
     _spread: Tensor
+    full_precision = False  # true where it must stay in fp32 on a processor that has bf16
 
     def __init__(self, backbone: Any) -> None:
         super().__init__()

@@ -67,6 +67,12 @@ def torch_device(name: str = "auto") -> torch.device:
     return torch.device(name if name in available else "cpu")
 
 
+def placed(network: Detector, device: str = "auto") -> Detector:
+    """The network itself, made ready to measure or train on one of `scorer.DEVICES`."""
+    network.full_precision = device == "torch"
+    return network.to(torch_device(device))
+
+
 def _empty_backbone(architecture: Architecture, backbone: Backbone, crop: Crop) -> Any:
     # timm would fetch a name with a source before it, such as "hf-hub:".
     if ":" in backbone.network or not timm.is_model(backbone.network):

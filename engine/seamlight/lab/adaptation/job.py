@@ -23,7 +23,7 @@ from seamlight.lab.tuning import Material, steps_of, tune
 from seamlight.models.card import MOST_READOUTS, Check, Lineage, ModelCard, Thresholds, TrainingSet
 from seamlight.models.detector import Detector
 from seamlight.models.file import refuse_to_overwrite
-from seamlight.models.networks import load_network, save_network, torch_device
+from seamlight.models.networks import load_network, placed, save_network, torch_device
 from seamlight.progress import OnProgress, Progress, ignore
 from seamlight.storage import cache
 
@@ -54,7 +54,7 @@ class _Job:
         if plan.parent.card.architecture.readouts >= MOST_READOUTS:
             raise ModelError(f"{plan.parent.path} has been adapted as often as a model can be; adapt its ancestor")
         self._plan, self._on_progress, self._recipe = plan, on_progress, retuning.recipe_for(plan)
-        self._device = torch_device(plan.device)
+        torch_device(plan.device)  # a device that is not there is refused before the long work
         labelled = read_labelled(plan.source, "train") if plan.source else []
         folder = stocks.of_folder(plan.folder, on_progress)
         reference = stocks.of_folder(plan.genuine, on_progress) if plan.genuine else stocks.of_files([])
@@ -71,7 +71,7 @@ class _Job:
         self._saved = cache("adaptation") / key.hexdigest()[:32]
 
     def parent_network(self) -> Detector:
-        return load_network(self._plan.parent, self._on_progress).to(self._device)
+        return placed(load_network(self._plan.parent, self._on_progress), self._plan.device)
 
     def measurer(self) -> Measurer:
         # What tuning learns from cannot also vouch for it.
