@@ -28,7 +28,8 @@ from seamlight.models.library import find_model
 from seamlight.models.networks import load_network
 
 METHODS = ("Deepfakes", "Face2Face", "FaceSwap", "NeuralTextures")
-RUNS = [(method, 0.5) for method in METHODS] + [("Face2Face", share) for share in (0, 0.1, 1)]
+RUNS = [(method, 0.5) for method in METHODS] + [("Face2Face", 0)]
+RUNS += [(method, share) for method in METHODS[:2] for share in (0.1, 1)]
 
 COLUMNS = ("AUC", "| genuine flagged", "| forged flagged")
 
