@@ -45,6 +45,7 @@ BLIND_SPOTS = (
     "Re-enactment and lip-sync, which keep the person's own face, are usually not flagged.",
     "Swaps by current commercial tools score higher than their originals, but seldom high enough to be flagged.",
     "Heavy compression hides most forgeries.",
+    "Under heavy grain or coloured light scores are held back, so forgeries there often come out inconclusive.",
     "Each frame is judged alone: flicker, sound and motion are not used.",
     "Error rates were not measured by age, sex or skin tone, nor on children, and may differ between groups.",
 )
@@ -108,10 +109,12 @@ def cross_validated(
 ) -> Validation:
     """The few pairs from a commercial tool are needed for training, so each is scored by probes that left it out."""
     network, trials = load_network(model), []
+    allowances = list(network.readouts)[len(lessons) :]
     for fold in range(FOLDS):
         files = [file for file in swap_pairs(data) if int(file.path.stem.lstrip("vs")) % FOLDS == fold]
         del network.readouts[:]
         add_probes(network, {name: each.without(files) for name, each in lessons.items()}, read_recipe(model.card.name))
+        network.readouts.extend(allowances)
         with Analyzer(save_network(scratch / f"{fold}.safetensors", network, model.card), "torch") as analyzer:
             trials += evaluate(analyzer, files, watch).trials
     return Evaluation(trials).summary("SDFVD videos, cross-validated")

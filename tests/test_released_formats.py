@@ -27,6 +27,11 @@ def test_a_model_of_format_2_keeps_its_readout_and_its_lineage():
     assert load_network(model)(CROP).item() == pytest.approx(3.0879, abs=0.002)
 
 
+def test_a_model_of_format_3_keeps_its_allowance():
+    model = read_model(FIXTURES / "format-3.safetensors")
+    assert load_network(model)(CROP).item() == pytest.approx(0.022, abs=0.002)
+
+
 def test_a_case_of_format_1_opens_verifies_and_takes_more_work(tmp_path):
     with Case(shutil.copy(FIXTURES / "format-1.seamlight", tmp_path)) as case:
         analysed, failed = case.items()

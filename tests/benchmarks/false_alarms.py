@@ -32,6 +32,12 @@ def like_old_film(picture):
     return h264(np.dstack([grainy] * 3), 28)
 
 
+def under_stage_lights(picture):
+    rng = np.random.default_rng(int(picture.sum()))
+    light = cv2.resize(rng.uniform(0.55, 1.25, (3, 3, 3)), picture.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    return jpeg(np.clip(picture * light, 0, 255).astype(np.uint8), 85)
+
+
 TREATMENTS = {
     "as they are": np.asarray,
     "H.264, quantiser 28": partial(h264, quantiser=28),
@@ -40,6 +46,7 @@ TREATMENTS = {
     "128 px, JPEG quality 70": lambda picture: jpeg(shrunk(picture, 128), 70),
     "64 px": partial(shrunk, side=64),
     "grey, soft and grainy": like_old_film,
+    "patches of coloured light": under_stage_lights,
     "a quarter as bright, JPEG quality 80": lambda picture: jpeg(picture // 4, 80),
 }
 

@@ -16,7 +16,7 @@ from seamlight.errors import SeamlightError
 from seamlight.lab import metrics
 from seamlight.lab.evaluation import Evaluation, Trial
 from seamlight.lab.labelled import LabelledFile, read_labelled
-from seamlight.lab.recipes import Adaptation, Compression, Probe, Recipe, read_recipe
+from seamlight.lab.recipes import Adaptation, Allowances, Compression, Probe, Recipe, read_recipe
 from seamlight.lab.thresholds import fit_thresholds
 from seamlight.models.library import SHIPPED, find_model
 from seamlight_resources import FOLDER
@@ -143,6 +143,6 @@ def test_each_named_recipe_reads_and_is_documented(path):
 
 
 def test_every_recipe_key_is_documented():
-    for struct in (Recipe, Probe, Adaptation, Compression):
+    for struct in (Recipe, Probe, Allowances, Adaptation, Compression):
         for key in struct.__struct_fields__:
             assert re.search(rf"`\[?{key}\b", TRAINING_PAGE.read_text()), key

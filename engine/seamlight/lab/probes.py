@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from seamlight.lab.examples import PairMaker, example_for
-from seamlight.lab.facesets import LabelledFace
+from seamlight.lab.facesets import LabelledFace, drawn_from
 from seamlight.lab.features import features_of, standardised
 from seamlight.lab.labelled import LabelledFile
 from seamlight.lab.recipes import Probe, Recipe
@@ -42,8 +42,8 @@ def lessons_for(
     """A probe whose folders are not among the faces is left out."""
     lessons = {}
     for name, probe in recipe.probes.items():
-        genuine = _draw(faces, False, probe.genuine, probe.crops, recipe.seed)
-        forged = genuine if probe.blends else _draw(faces, True, probe.forged, probe.crops, recipe.seed)
+        genuine = drawn_from(faces, False, probe.genuine, probe.crops, recipe.seed)
+        forged = genuine if probe.blends else drawn_from(faces, True, probe.forged, probe.crops, recipe.seed)
         if genuine and forged:
             total = len(genuine) + len(forged)
             rows = features_of(
@@ -78,20 +78,6 @@ def add_probes(network: Detector, lessons: dict[str, Lesson], recipe: Recipe) ->
             probe.blend_with,
             NEVER if probe.blend_with else ALWAYS,
         )
-
-
-def _draw(
-    faces: Sequence[LabelledFace], forged: bool, groups: Sequence[str], count: int, seed: int
-) -> list[LabelledFace]:
-    """In equal shares from the folders."""
-    rng = np.random.default_rng(seed)
-    folders = [[face for face in faces if (face.file.forged, face.file.group) == (forged, group)] for group in groups]
-    folders = [folder for folder in folders if folder]
-    return [
-        folder[index]
-        for folder in folders
-        for index in np.resize(rng.permutation(len(folder)), max(1, count // len(folders)))
-    ]
 
 
 def _crops(genuine: list[LabelledFace], forged: list[LabelledFace], probe: Probe, recipe: Recipe) -> Iterator[Picture]:

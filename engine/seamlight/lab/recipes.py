@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from seamlight.errors import SeamlightError
 from seamlight.lab.blends import BLENDS
+from seamlight.lab.conditions import CONDITIONS
 from seamlight.models.backbones import BACKBONES
 from seamlight.models.card import MOST_READOUTS, Architecture, Kind
 from seamlight_resources import FOLDER
@@ -33,6 +34,18 @@ class Probe(Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if bool(self.forged) == bool(self.blends) or not set(self.blends) <= BLENDS.keys():
             raise ValueError(f"a probe needs either forged folders or blends, from {', '.join(BLENDS)}")
+
+
+class Allowances(Struct, frozen=True, forbid_unknown_fields=True):
+    """Readouts, fitted last, that hold the score back in conditions where genuine faces score high."""
+
+    conditions: Annotated[tuple[str, ...], Meta(max_length=MOST_READOUTS // 4)] = ()
+    genuine: tuple[str, ...] = ()  # folders under real/
+    crops: Count = 400
+
+    def __post_init__(self) -> None:
+        if not set(self.conditions) <= CONDITIONS.keys() or bool(self.conditions) != bool(self.genuine):
+            raise ValueError(f"allowances need genuine folders, and conditions from {', '.join(CONDITIONS)}")
 
 
 class Adaptation(Struct, frozen=True, forbid_unknown_fields=True):
@@ -89,6 +102,7 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     labelled_share: Annotated[float, Meta(ge=0, le=1)] = 0.5
     probes_only: tuple[str, ...] = ()
     probes: Annotated[dict[str, Probe], Meta(max_length=MOST_READOUTS // 2)] = {}
+    allowances: Allowances = Allowances()
     terms: dict[str, str] = {}
     adaptation: Adaptation = Adaptation()
     compression: Compression = Compression()

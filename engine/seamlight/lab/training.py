@@ -4,7 +4,6 @@ import hashlib
 import shutil
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -14,11 +13,12 @@ from accelerate import PartialState
 
 from seamlight.analysis.results import to_score
 from seamlight.errors import SeamlightError
+from seamlight.lab.allowances import add_allowances
 from seamlight.lab.facesets import LabelledFace
 from seamlight.lab.labelled import LabelledFile
 from seamlight.lab.portraits import Portrait
 from seamlight.lab.probes import add_probes, lessons_for
-from seamlight.lab.recipes import Recipe
+from seamlight.lab.recipes import Allowances, Recipe
 from seamlight.lab.thresholds import thresholds_from
 from seamlight.lab.tuning import Material, tune
 from seamlight.models.backbones import BACKBONES, backbone_file
@@ -26,7 +26,7 @@ from seamlight.models.card import Backbone, Crop, ModelCard, Thresholds, Trainin
 from seamlight.models.detector import Detector
 from seamlight.models.file import Model, read_model, refuse_to_overwrite
 from seamlight.models.low_rank_vit import LowRankVit
-from seamlight.models.networks import build_network, save_network
+from seamlight.models.networks import build_network, save_network, with_readouts_of
 from seamlight.progress import OnProgress, ignore
 from seamlight.storage import cache, sha256_of
 
@@ -57,6 +57,7 @@ def train(
     for progress in tune(network, material, recipe, device, checkpoints):
         on_progress(progress)
     add_probes(network, lessons_for(network, faces, recipe, on_progress), recipe)
+    add_allowances(network, faces, recipe, on_progress)
     used = Counter((face.file.forged, face.file.group) for face in faces)
     sets = [
         TrainingSet(f"{'forged' if forged else 'genuine'}: {group}", count, recipe.terms.get(group, "not stated"))
@@ -65,7 +66,7 @@ def train(
     card = ModelCard(
         name=out.stem,
         description="Trained with `seamlight train`.",
-        architecture=replace(recipe.network(), readouts=len(network.readouts)),
+        architecture=with_readouts_of(network, recipe.network()),
         backbone=backbone,
         crop=crop,
         thresholds=_provisional_thresholds(network, held_out, recipe),
@@ -98,7 +99,8 @@ def material_of(faces: Sequence[LabelledFace], target: Sequence[Portrait] = ()) 
 
 def checkpoints_for(material: Material, recipe: Recipe, start: str) -> Path:
     """`start` is the hash of the weights that the run begins from. What comes after the long stage is left out."""
-    key = hashlib.sha256(msgspec.json.encode([start, msgspec.structs.replace(recipe, keep=1.0, probes={}, terms={})]))
+    long_stage = msgspec.structs.replace(recipe, keep=1.0, probes={}, allowances=Allowances(), terms={})
+    key = hashlib.sha256(msgspec.json.encode([start, long_stage]))
     for faces in (material.genuine, material.forged, material.target):
         key.update(b"".join(face.landmarks.tobytes() for face in faces) + b"|")
     return cache("training") / key.hexdigest()[:32]

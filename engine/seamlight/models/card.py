@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 MOST_READOUTS = 16
 
@@ -43,7 +43,8 @@ class Architecture:
     frequency_channels: Annotated[int, Meta(ge=64, le=2048, multiple_of=64)] = 768
     frequency_depth: Annotated[int, Meta(ge=1, le=12)] = 4
     # Of any kind:
-    readouts: Annotated[int, Meta(ge=0, le=MOST_READOUTS)] = 0  # one for each probe, then for each adaptation
+    readouts: Annotated[int, Meta(ge=0, le=MOST_READOUTS)] = 0  # one for each probe, allowance and adaptation
+    allowances: tuple[int, ...] = ()  # which of them are allowances, counting from 0
 
 
 @dataclass(frozen=True)

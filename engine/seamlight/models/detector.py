@@ -44,9 +44,9 @@ class Detector(nn.Module, ABC):
             seen = seen._replace(log_odds=readout(*seen))
         return seen
 
-    def add_readout(self, pixels: int) -> Readout:
+    def add_readout(self, pixels: int, kind: type[Readout] = Readout) -> Readout:
         seen = self.outline(pixels)
-        readout = Readout([stage.shape[1] for stage in seen.stages], seen.embedding.shape[1]).to(self.device)
+        readout = kind([stage.shape[1] for stage in seen.stages], seen.embedding.shape[1]).to(self.device)
         self.readouts.append(readout)
         return readout
 

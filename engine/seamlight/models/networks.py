@@ -1,5 +1,6 @@
 """Between model files and torch modules."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from seamlight.models.classifier import Classifier, TwoBranch
 from seamlight.models.detector import Detector
 from seamlight.models.file import LARGEST_MODEL, Model, write_model
 from seamlight.models.low_rank_vit import LowRankVit
+from seamlight.models.readout import Allowance, Readout
 from seamlight.models.scorer import best_device
 from seamlight.progress import OnProgress, ignore
 
@@ -33,9 +35,14 @@ def build_network(architecture: Architecture, backbone: Backbone, crop: Crop, we
             network = Classifier(body)
         case "two_branch":
             network = TwoBranch(body, architecture, crop.pixels)
-    for _ in range(architecture.readouts):
-        network.add_readout(crop.pixels)
+    for index in range(architecture.readouts):
+        network.add_readout(crop.pixels, Allowance if index in architecture.allowances else Readout)
     return network
+
+
+def with_readouts_of(network: Detector, architecture: Architecture) -> Architecture:
+    allowances = tuple(index for index, readout in enumerate(network.readouts) if isinstance(readout, Allowance))
+    return replace(architecture, readouts=len(network.readouts), allowances=allowances)
 
 
 def load_network(model: Model, on_progress: OnProgress = ignore) -> Detector:

@@ -1,4 +1,4 @@
-"""What a probe or an adaptation adds to a detector: a linear reading of the zones of the face, at several depths.
+"""What a probe, allowance or adaptation adds to a detector: a linear reading of the face's zones, at several depths.
 
 Crops are aligned, so a zone is a fixed part of the crop. Setting the zones against the surroundings shows traces
 that a detector's own head was never taught.
@@ -14,6 +14,7 @@ GRID = 10
 ZONES = ("surroundings", "eyes", "nose", "mouth")
 # How fast the parent's vote fades below its threshold.
 _FADE = 4.0
+_LEAST_KEPT = 0.25  # of the parent's excess over an allowance's threshold, so that faces keep their order
 ALWAYS, NEVER = -100.0, 100.0  # thresholds at which the parent has its vote
 
 
@@ -69,7 +70,7 @@ class Readout(nn.Module):
         )
         overall = (embedding.float() * whole).sum(1) + self.offsets[-1]
         evidence = (local * self._zones).sum(1, keepdim=True) + overall[:, None, None, None]
-        return with_parents_vote(self.maps(evidence).mean((1, 2, 3)) + self.mix[0] * parent, parent, self.mix[1])
+        return self._combined(self.maps(evidence).mean((1, 2, 3)) + self.mix[0] * parent, parent)
 
     def assign(self, weights: Tensor, centre: Tensor, bias: float, parent_weight: float, threshold: float) -> None:
         """Makes it give weights · (zone features − centre) + parent_weight × the parent's log-odds + bias."""
@@ -78,3 +79,13 @@ class Readout(nn.Module):
         self.weights.copy_(weights)
         self.offsets.copy_(torch.cat([-by_zone, bias - whole.sum(0, keepdim=True)]))
         self.mix.copy_(torch.tensor([parent_weight, threshold]))
+
+    def _combined(self, own: Tensor, parent: Tensor) -> Tensor:
+        return with_parents_vote(own, parent, self.mix[1])
+
+
+class Allowance(Readout):
+    """It can only lower the parent's log-odds, and only part of the way down to its threshold."""
+
+    def _combined(self, own: Tensor, parent: Tensor) -> Tensor:
+        return torch.minimum(parent, torch.maximum(own, self.mix[1] + _LEAST_KEPT * (parent - self.mix[1])))

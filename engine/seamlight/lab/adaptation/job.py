@@ -23,7 +23,7 @@ from seamlight.lab.tuning import Material, steps_of, tune
 from seamlight.models.card import MOST_READOUTS, Check, Lineage, ModelCard, Thresholds, TrainingSet
 from seamlight.models.detector import Detector
 from seamlight.models.file import refuse_to_overwrite
-from seamlight.models.networks import load_network, placed, save_network, torch_device
+from seamlight.models.networks import load_network, placed, save_network, torch_device, with_readouts_of
 from seamlight.progress import OnProgress, Progress, ignore
 from seamlight.storage import cache
 
@@ -112,7 +112,7 @@ class _Job:
             limits, after = decision.proposal.thresholds, decision.proposal.held_out
         if decision.proposal or table is not first:
             self._on_progress(Progress("Preparing the review"))
-            review, card = review_of(first, after, measurer), self._card(out, len(network.readouts), limits, checks)
+            review, card = review_of(first, after, measurer), self._card(out, network, limits, checks)
             result = replace(result, model=save_network(out, network, card), review=review)
         else:
             result = replace(result, rejected=" ".join(check.finding for check in checks if not check.passed))
@@ -137,7 +137,7 @@ class _Job:
         held = np.flatnonzero(~np.isin(first.origins, seen))
         return tuned, *retuning.judge(first, tuned, self._plan.parent.card.thresholds, held)
 
-    def _card(self, out: Path, readouts: int, limits: Thresholds, checks: tuple[Check, ...]) -> ModelCard:
+    def _card(self, out: Path, network: Detector, limits: Thresholds, checks: tuple[Check, ...]) -> ModelCard:
         parent, faces = self._plan.parent, sum(len(file.portraits) for file in self._given)
         inherited = parent.card.lineage.adapted_on if parent.card.lineage else {}
         files = inherited | {file.sha256: file.name for file in self._given}
@@ -145,7 +145,7 @@ class _Job:
             parent.card,
             name=out.stem,
             description=f"Adapted from {parent.card.name} to {self._census.used} files of unknown origin.",
-            architecture=replace(parent.card.architecture, readouts=readouts),
+            architecture=with_readouts_of(network, parent.card.architecture),
             thresholds=limits,
             validation=(),  # error rates belong to one set of weights
             training_sets=(*parent.card.training_sets, TrainingSet("adaptation", faces, "the laboratory's own")),
