@@ -50,3 +50,8 @@ def test_a_module_in_the_working_folder_is_never_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with closing(Worker()) as worker:
         assert worker.call(abs, -5) == 5
+
+
+def test_only_a_polite_worker_gives_way():
+    with closing(Worker()) as usual, closing(Worker(polite=True)) as polite:
+        assert polite.call(os.nice, 0) == min(19, usual.call(os.nice, 0) + 10)

@@ -34,8 +34,15 @@ _last_sent = 0.0
 class Worker:
     """Runs importable functions in a child, one at a time. Any thread may `close` it."""
 
-    def __init__(self, patience: float | None = 60, role: str = "decoder", failure: type[Exception] = MediaError):
-        self._patience, self._role, self._failure = patience, role, failure
+    def __init__(
+        self,
+        patience: float | None = 60,
+        role: str = "decoder",
+        failure: type[Exception] = MediaError,
+        polite: bool = False,
+    ) -> None:
+        """A `polite` one gives way when the cores are all busy, so that a window does not stall behind it."""
+        self._patience, self._role, self._failure, self._polite = patience, role, failure, polite
         self._child: _Child | None = None
         self._closed = False
         self._lock = threading.Lock()
@@ -83,7 +90,7 @@ class Worker:
         with self._lock:
             if self._closed:
                 raise Cancelled
-            self._child = self._child or _Child(modules)
+            self._child = self._child or _Child(modules, self._polite)
             return self._child
 
     def _stop(self) -> None:
@@ -94,7 +101,7 @@ class Worker:
 
 
 class _Child:
-    def __init__(self, modules: tuple[str, ...]) -> None:
+    def __init__(self, modules: tuple[str, ...], polite: bool) -> None:
         self._process = subprocess.Popen(
             [sys.executable, *CHILD_ARGUMENTS, *modules],
             stdin=subprocess.PIPE,
@@ -103,6 +110,8 @@ class _Child:
             env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
+        if polite and sys.platform != "win32":  # Windows already favours the window in front
+            os.setpriority(os.PRIO_PROCESS, self._process.pid, os.nice(0) + 10)
         self._inbox: queue.SimpleQueue[Message] = queue.SimpleQueue()
         self._room = threading.Semaphore(16)
         self._reader = threading.Thread(target=self._read, name="worker reader", daemon=True)

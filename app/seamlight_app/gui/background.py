@@ -36,8 +36,8 @@ class Courier(QObject):
 class Lane:
     """A thread, with a worker process of its own, that does one job at a time in order."""
 
-    def __init__(self, name: str, on_error: OnError, patience: float = 60) -> None:
-        self.worker = Worker(patience)
+    def __init__(self, name: str, on_error: OnError, patience: float = 60, polite: bool = False) -> None:
+        self.worker = Worker(patience, polite=polite)
         self.courier = Courier()
         self._on_error = on_error
         self._jobs: dict[Hashable, tuple[Callable[[], Any], Callable[[Any], object] | None, OnError]] = {}

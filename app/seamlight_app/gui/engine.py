@@ -136,7 +136,7 @@ class Engine(QObject):
             if self._analyzer:
                 self._analyzer.close()
                 self._analyzer = None
-            self._analyzer = Analyzer(model, on_progress=partial(self._report, job))
+            self._analyzer = Analyzer(model, on_progress=partial(self._report, job), polite=True)
             self._lane.courier.post(self.loaded.emit, f"{model.card.name} · {self._analyzer.runtime}")
         if self._closed:
             self._analyzer.close()

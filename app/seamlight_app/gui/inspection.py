@@ -60,7 +60,8 @@ class Inspection(QObject):
         self.legends: dict[str, QImage] = {}
         self.wavelets = WaveletSettings()
         self._workspace, self._playback = workspace, playback
-        self._details, self._heat = Lane("details", workspace.report), Lane("grad-cam", workspace.report, 300)
+        self._details = Lane("details", workspace.report)
+        self._heat = Lane("grad-cam", workspace.report, 300, polite=True)
         self._request: Request | None = None
         self._models: dict[str, Model] = {}
         # Holding an arrow key should step as fast as it can, so the maps wait for it to stop.

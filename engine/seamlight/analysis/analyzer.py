@@ -33,10 +33,12 @@ _LIBRARIES = ("seamlight", "av", "pillow", "mediapipe", "opencv-contrib-python",
 class Analyzer:
     """Holds a loaded model and the worker processes. Close it, or use it in a `with` block."""
 
-    def __init__(self, model: Model | None = None, device: str = "auto", on_progress: OnProgress = ignore) -> None:
+    def __init__(
+        self, model: Model | None = None, device: str = "auto", on_progress: OnProgress = ignore, polite: bool = False
+    ) -> None:
         self.model = model or find_model()
         # While one file waits for the detector another is decoded. A worker starts when it is first needed.
-        self._workers = [Worker() for _ in range(max(2, min(4, (os.cpu_count() or 1) // 2)))]
+        self._workers = [Worker(polite=polite) for _ in range(max(2, min(4, (os.cpu_count() or 1) // 2)))]
         self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)

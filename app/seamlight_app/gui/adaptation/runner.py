@@ -64,4 +64,4 @@ class Runner(QObject):
 
 
 def _worker() -> Worker:
-    return Worker(None, "adaptation", SeamlightError)
+    return Worker(None, "adaptation", SeamlightError, polite=True)
