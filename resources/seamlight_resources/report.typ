@@ -229,9 +229,7 @@
     #block(sticky: true)[*Known blind spots*]
     #list(..model.blind_spots)
   ]
-  #if model.adapted_on != () {
-    listing((1fr, auto), ("File that it was adapted on", "SHA-256"), model.adapted_on.map(((name, digest)) => (name, hash(digest))))
-  }
+  #if model.adapted_on != () [The appendix lists the files that it was adapted on.]
 ]
 
 = Limits and innocent explanations <limits>
@@ -264,4 +262,10 @@
     data.examiner, [], [],
     ..("Name", "Signature", "Date").map(name => stack(spacing: 1.6mm, line(length: 100%, stroke: 0.5pt), small(name))),
   ))
+]
+
+#for model in data.models.filter(model => model.adapted_on != ()) [
+  #pagebreak(weak: true)
+  = Appendix: the files that #model.name was adapted on
+  #listing((1fr, auto), ("File", "SHA-256"), model.adapted_on.map(((name, digest)) => (name, hash(digest))))
 ]

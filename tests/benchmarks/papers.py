@@ -107,6 +107,7 @@ def domainforensics(bench, name, experiment):
     stages = recipe.adaptation
     control = replace(recipe, steps=recipe.steps + stages.backward_steps, epochs=recipe.epochs + stages.backward_epochs)
     control = replace(control, adaptation=replace(stages, alignment="none", backward="none"))
+    recipe = replace(recipe, adaptation=replace(stages, rehearsal=bench.options.rehearsal))
     runs = (control, Experiment(experiment.source, ())), (recipe, experiment)
     figures = [100 * auc(*bench.scores(*run, tested)) for tested in experiment[:2] for run in runs]
     print("| {} | source {:.1f} → {:.1f} | target {:.1f} → {:.1f} |".format(name, *figures), flush=True)
@@ -128,6 +129,7 @@ def main():
     parser.add_argument("--generated", type=Path, help="holds real/ffhq* and fake/stylegan*")
     parser.add_argument("--quality", default="c23", help="of FaceForensics++ as published")
     parser.add_argument("--recipe", default="domainforensics-small")
+    parser.add_argument("--rehearsal", type=float, default=0.0, help="the source's weight in the backward stage")
     parser.add_argument("--difld-recipe", default="difld-small")
     parser.add_argument("--difld-methods", nargs="+", choices=METHODS, default=[DF])
     parser.add_argument("--only", nargs="+", choices=[*EXPERIMENTS, "difld"], default=[*EXPERIMENTS, "difld"])

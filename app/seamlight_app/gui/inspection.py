@@ -73,7 +73,11 @@ class Inspection(QObject):
         workspace.face_changed.connect(self._drop_other_face)
 
     def warm_up(self) -> None:
-        self._details.run(_legends, self.legends.update)
+        def show(legends: dict[str, QImage]) -> None:
+            self.legends = legends
+            self.changed.emit()
+
+        self._details.run(_legends, show)
 
     def set_wavelets(self, settings: WaveletSettings) -> None:
         self.wavelets = settings

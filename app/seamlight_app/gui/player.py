@@ -31,6 +31,7 @@ class Player(QWidget):
         self.run, self.compared = choice("Run"), choice("Run to compare with")
         for box in (self.run, self.compared):
             box.setMinimumWidth(120)
+            box.setSizeAdjustPolicy(box.SizeAdjustPolicy.AdjustToContents)
             box.activated.connect(lambda: workspace.choose_runs(self.run.currentData(), self.compared.currentData()))
         self._runs = boxed(row(self.run, label("compared with (blue)", "faint"), self.compared, STRETCH))
         steps = (tool(actions[name]) for name in ("step_back", "play", "step", "next_stretch", "bookmark"))

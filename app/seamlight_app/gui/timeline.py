@@ -20,6 +20,7 @@ from seamlight_app.gui.workspace import Workspace
 _LANE_PIXELS = 56
 _PITCH = 1.5  # a lane's scores span 1; above them go its name and its flagged stretches
 _TOP = 1.44
+_BAR = 0.07  # the height of the bar over a flagged stretch
 _MOST_DOTS = 600
 
 
@@ -142,7 +143,7 @@ class Timeline(QWidget):
         ):
             self._shade(QRectF(first, floor + low, last - first, high - low), colours.colour(outcome), 42)
         for stretch in face.track.stretches:
-            for low, height, alpha in ((0, 1, 60), (1, 0.07, 255)):
+            for low, height, alpha in ((0, 1, 60), (1, _BAR, 255)):
                 area = QRectF(stretch.start, floor + low, stretch.end - stretch.start, height)
                 self._shade(area, colours.colour(Outcome.FLAGGED), alpha)
         if face.compared_line is not None and shown.compared:
@@ -162,7 +163,7 @@ class Timeline(QWidget):
             symbolBrush=colours.faint,
         )
         name = pg.TextItem(face.face.name[:40], colours.text if selected else colours.faint, anchor=(0, 0.9))
-        name.setPos(first, floor + 1)
+        name.setPos(first, floor + 1 + _BAR * bool(face.track.stretches))
         self.plot.addItem(name)
 
     def _curve(self, line: Any, floor: float, colour: QColor, symbol: str) -> None:

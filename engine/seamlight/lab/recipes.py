@@ -55,6 +55,7 @@ class Adaptation(Struct, frozen=True, forbid_unknown_fields=True):
     weight: Weight = 1.0
     backward: Literal["distillation", "entropy", "none"] = "distillation"
     backward_weight: Weight = 1.0  # of the adversary
+    rehearsal: Weight = 0.0
     backward_steps: Count = 100
     backward_epochs: Epochs = 0
     backward_pairs: Annotated[int, Meta(ge=0, le=1024)] = 0

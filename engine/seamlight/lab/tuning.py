@@ -70,9 +70,10 @@ def tune(network: Detector, material: Material, recipe: Recipe, device: str, che
         if options.backward != "none":
             pairs = options.backward_pairs or recipe.pairs
             temperature = options.temperature if options.backward == "distillation" else None
+            epoch = _epoch(material.target, pairs)
             yield from run(
                 BACKWARD,
-                Backward(network, discriminator, options.backward_weight, temperature, _epoch(material.target, pairs)),
+                Backward(network, discriminator, options.backward_weight, temperature, epoch, options.rehearsal),
                 replace(schedule, steps=backward_steps, learning_rate=options.backward_learning_rate),
                 material.batches(msgspec.structs.replace(recipe, pairs=pairs, seed=recipe.seed ^ 1)),
             )

@@ -93,17 +93,24 @@ class Forward(nn.Module):
 class Backward(nn.Module):
     """Equations 6 and 7: a student learns the target from its teacher, and the source is pushed to pass as target.
 
-    Without a `temperature`, entropy minimisation takes the place of the teacher.
+    Without a `temperature`, entropy minimisation takes the place of the teacher. `rehearsal` is not in the paper: it
+    is the weight of the source's own loss, without which the student can forget the source.
     """
 
     _steps_done: Tensor
 
     def __init__(
-        self, network: Detector, discriminator: Discriminator, weight: float, temperature: float | None, epoch: int
+        self,
+        network: Detector,
+        discriminator: Discriminator,
+        weight: float,
+        temperature: float | None,
+        epoch: int,
+        rehearsal: float = 0,
     ) -> None:
         super().__init__()
         self.network, self.discriminator = network, discriminator
-        self._weight, self._temperature, self._epoch = weight, temperature, epoch
+        self._weight, self._temperature, self._epoch, self._rehearsal = weight, temperature, epoch, rehearsal
         # The teacher is a copy of only the tensors that change. As buffers, they go into checkpoints.
         self._teacher = nn.Module()
         for number, tensor in enumerate(own_state(network).values()):
@@ -118,6 +125,8 @@ class Backward(nn.Module):
             losses = {"distillation": distillation_loss(student, teacher, self._temperature)}
         else:
             losses = {"entropy": entropy_loss(student)}
+        if self._rehearsal:
+            losses["source"] = self._rehearsal * cross_entropy(seen.log_odds[:count], batch["labels"])
         if self._weight:
             losses["alignment"] = self._weight * self.discriminator.loss_to_pass(source, as_source=False)
             losses["discriminator"] = self.discriminator.own_loss(source, target)

@@ -58,7 +58,8 @@ def write_timeline(path: Path, track: Track, duration: float, limits: Thresholds
     declined = [sample.time for sample in track.samples if sample.score is None]
     axes.plot(declined, np.full(len(declined), -0.05), "x", color="grey", markersize=3, markeredgewidth=0.6)
     axes.plot(bookmarks, np.ones(len(bookmarks)), "v", color="black", markersize=4)
-    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 3, 6, 10], prune="both"))
+    ticks = MaxNLocator(6, steps=[1, 2, 3, 6, 10]).tick_values(0, duration)
+    axes.set_xticks([tick for tick in ticks if 0 < tick < 0.96 * duration])  # a label nearer the edge would be cut
     axes.xaxis.set_major_formatter(FuncFormatter(lambda seconds, _: wording.timecode(seconds)))
     axes.tick_params(labelsize=7, length=2, color="grey")
     axes.spines[["top", "right"]].set_visible(False)

@@ -101,7 +101,9 @@ def model_page(card: ModelCard, sha256: str, used: Sequence[Settings]) -> Data:
         "facts": [row for row in facts if row[1]],
         "validation": [wording.validation_row(result) for result in card.validation],
         "blind_spots": card.blind_spots,
-        "adapted_on": [[name, digest] for digest, name in card.lineage.adapted_on.items()] if card.lineage else [],
+        "adapted_on": sorted([name, digest] for digest, name in card.lineage.adapted_on.items())
+        if card.lineage
+        else [],
     }
 
 

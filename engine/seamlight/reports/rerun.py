@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from seamlight import wording
 from seamlight.analysis.analyzer import Analyzer
 from seamlight.analysis.examination import Watcher
 from seamlight.analysis.results import Analysis, Outcome, Settings
@@ -129,7 +130,8 @@ def _compare(run: _Run, again: Analysis) -> tuple[bool, str]:
         return False, "faces were scored that the report does not record"
     if run.outcome != again.verdict.outcome:
         return False, f"the outcome was {run.outcome} and is now {again.verdict.outcome}"
-    detail = f"{len(recorded)} scores compared; largest difference {max(differences):.4f}, tolerance {TOLERANCE}"
+    compared = wording.count(len(recorded), "score")
+    detail = f"{compared} compared; largest difference {max(differences):.4f}, tolerance {TOLERANCE}"
     return max(differences) <= TOLERANCE, detail
 
 

@@ -27,7 +27,8 @@ class Curves(QWidget):
         self._plots = {stage: _plot("Step") for stage in ("Forward", "Backward")}
         self._titles = {stage: label(stage, "heading") for stage in self._plots}
         self.points: dict[str, dict[str, list[tuple[int, float]]]] = {}
-        self.setLayout(row(*(column(self._titles[stage], plot) for stage, plot in self._plots.items())))
+        plots = row(*(column(self._titles[stage], plot) for stage, plot in self._plots.items()))
+        self.setLayout(column(label("The curves begin once every face has been measured.", "faint"), plots))
         for plot in self._plots.values():
             plot.addLegend(offset=(10, -10), labelTextColor=theme.current().text)
 
@@ -66,7 +67,7 @@ class ScorePlots(QWidget):
         plots = row(self._histogram, self._map)
         plots.setStretch(0, 3)
         plots.setStretch(1, 2)
-        self.setLayout(column(row(label(title, "heading"), self.caption, STRETCH), plots))
+        self.setLayout(column(row(label(title, "heading"), self.caption, STRETCH, label("t-SNE map", "faint")), plots))
 
     def show_scores(self, scores: Floats, points: Floats, limits: Thresholds) -> None:
         colours = theme.current()
