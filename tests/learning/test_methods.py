@@ -91,6 +91,18 @@ def test_the_backward_stage_needs_no_label_and_resumes_with_its_teacher(weight, 
     assert torch.equal(resumed.embed.weight, whole.embed.weight)
 
 
+def test_rehearsal_relearns_a_source_that_distillation_alone_would_not(tmp_path):
+    def source_accuracy(rehearsal):
+        start = forward("mmd", tmp_path / "forward")
+        for parameter in start.network.head.parameters():
+            parameter.data.neg_()
+        method = Backward(start.network, start.discriminator, 0, 0.5, epoch=1, rehearsal=rehearsal)
+        list(fit(method, batch_at, Schedule(150, 0.03), CPU, tmp_path / str(rehearsal)))
+        return accuracy(method.network, "crops")
+
+    assert source_accuracy(0) < 0.5 < 0.9 < source_accuracy(4)
+
+
 def test_the_teacher_stands_still_until_the_epoch_ends():
     network, batch = Toy(), batch_at(0)
     method = Backward(network, Discriminator(4), 0, 0.5, epoch=2)
