@@ -154,12 +154,14 @@ def test_an_adapted_model_is_reported_beside_its_parent(starter, exhibits, tmp_p
     card = replace(
         starter.card, name="tuned", validation=(), lineage=Lineage(starter.sha256, "starter", {pair.sha256: "x.png"})
     )
+    card = replace(card, thresholds=replace(card.thresholds, validated=False))
     with Analyzer(write_model(tmp_path / "tuned.safetensors", card, starter.tensors())) as analyzer:
         number = analyze_into(case, analyzer, fresh).summary.exhibit
     export_report(case, tmp_path / "out", Details(), [number])
     text = text_of(tmp_path / "out")
     for expected in ("This exhibit was among them", "Parent model: ", "x.png", "No error counts", "3 other exhibits"):
         assert expected in text
+    assert text.count("false alarms on unaltered files") == 1, "that is claimed for the parent alone"
     assert [run.settings.model_name for run in case.runs.of(case.evidence.get(number))] == ["tuned", "starter"]
 
 

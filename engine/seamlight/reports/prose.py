@@ -71,6 +71,7 @@ def method(settings: Settings, card: ModelCard) -> list[str]:
         else f"At least {plan.per_second:g} frame a second and {plan.at_least} frames a clip were searched for faces, "
         f"and {plan.dense_per_second:g} a second around high scores. Ranges scored in full are listed with each run."
     )
+    aim = f", set for at most {FALSE_ALARM_RATE:.0%} false alarms on unaltered files" if limits.validated else ""
     return [
         f"Each exhibit was opened read-only, checked against its SHA-256 and decoded as a player would show it. "
         f"{frames} Faces were linked from frame to frame into tracks. "
@@ -80,9 +81,8 @@ def method(settings: Settings, card: ModelCard) -> list[str]:
         "each sample counting for the time that it covers. "
         "It is lowered to allow for the length of the video and the number of faces, "
         "since each is another chance of a high score. An exhibit's score is that of its highest track.",
-        f"A score of {limits.upper:.3f} or more is above the review threshold, set for at most "
-        f"{FALSE_ALARM_RATE:.0%} false "
-        f"alarms on unaltered files. Below {limits.lower:.3f}, no indication is reported. "
+        f"A score of {limits.upper:.3f} or more is above the review threshold{aim}. "
+        f"Below {limits.lower:.3f}, no indication is reported. "
         "Between the two, the result is inconclusive. "
         f"The thresholds were set on {limits.basis}. {'' if limits.validated else wording.UNVALIDATED}",
     ]
