@@ -107,7 +107,7 @@ def domainforensics(bench, name, experiment):
     stages = recipe.adaptation
     control = replace(recipe, steps=recipe.steps + stages.backward_steps, epochs=recipe.epochs + stages.backward_epochs)
     control = replace(control, adaptation=replace(stages, alignment="none", backward="none"))
-    recipe = replace(recipe, adaptation=replace(stages, rehearsal=bench.options.rehearsal))
+    recipe = replace(recipe, adaptation=replace(stages, rehearsal=bench.options.rehearsal or stages.rehearsal))
     runs = (control, Experiment(experiment.source, ())), (recipe, experiment)
     figures = [100 * auc(*bench.scores(*run, tested)) for tested in experiment[:2] for run in runs]
     print("| {} | source {:.1f} → {:.1f} | target {:.1f} → {:.1f} |".format(name, *figures), flush=True)

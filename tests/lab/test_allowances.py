@@ -17,7 +17,7 @@ from seamlight.lab.labelled import LabelledFile
 from seamlight.lab.recipes import Allowances, Recipe
 from seamlight.models.library import SHIPPED, find_model
 from seamlight.models.networks import load_network, save_network, with_readouts_of
-from seamlight.models.readout import Allowance
+from seamlight.models.readout import NEVER, Allowance
 from tests import footage
 from tests.benchmarks.false_alarms import like_old_film, under_stage_lights
 
@@ -46,7 +46,7 @@ def test_a_shipped_models_allowances_stop_short_of_its_lower_threshold(name):
 def test_a_fitted_allowance_holds_back_its_condition_alone_and_is_saved(small_model, tmp_path):
     face, network = footage.portrait(), load_network(small_model)
     lifted = network.add_readout(64)
-    lifted.assign(torch.zeros_like(lifted.weights), torch.zeros_like(lifted.weights), 6.0, 1.0, 100.0)
+    lifted.assign(torch.zeros_like(lifted.weights), torch.zeros_like(lifted.weights), 6.0, 1.0, NEVER)
     pictures = [face.picture, *(coloured_light(np.random.default_rng(seed), face) for seed in range(10, 18))]
     crops = torch.from_numpy(np.stack([crop_face(picture, face.region, 64, 1.05) for picture in pictures]))
     before = network(crops)

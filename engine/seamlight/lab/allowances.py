@@ -32,7 +32,7 @@ def add_allowances(
     """Adds none if the recipe's folders are not among the faces."""
     options = recipe.allowances
     portraits = [face.portrait for face in drawn_from(faces, False, options.genuine, options.crops, recipe.seed)]
-    if not portraits or not options.conditions:
+    if not portraits:
         return
 
     def zones(condition: Condition) -> Floats:

@@ -60,7 +60,7 @@ class Display:
 
 
 def _interleaved(planar: av.VideoFrame) -> Picture:
-    """FFmpeg makes planar RGB over twice as fast as it does packed, with the same values."""
+    """FFmpeg makes planar RGB over twice as fast as it does packed, and to the same values for usual video."""
     green, blue, red = (
         np.ndarray((planar.height, planar.width), np.uint8, memoryview(plane), strides=(plane.line_size, 1))
         for plane in planar.planes
