@@ -12,21 +12,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from seamlight import wording
 from seamlight.analysis.analyzer import Analyzer
-from seamlight.lab import known_answer
-from seamlight.lab.degradations import recompress
-from seamlight.lab.evaluation import Evaluation, evaluate
-from seamlight.lab.facesets import collect_faces
-from seamlight.lab.labelled import LabelledFile, read_labelled
-from seamlight.lab.probes import Lesson, add_probes, lessons_for
-from seamlight.lab.recipes import Recipe, read_recipe
-from seamlight.lab.training import held_out_files, train
+from seamlight.core.progress import OnProgress
+from seamlight.datasets.degradations import recompress
+from seamlight.datasets.facesets import collect_faces
+from seamlight.datasets.labelled import LabelledFile, read_labelled
+from seamlight.evaluation import known_answer
+from seamlight.evaluation.validation import Evaluation, evaluate
 from seamlight.models.card import Validation
 from seamlight.models.file import Model, write_model
 from seamlight.models.library import PERMISSIVE, STARTER, installed
 from seamlight.models.networks import load_network, save_network
-from seamlight.progress import OnProgress
+from seamlight.reports import wording
+from seamlight.training.job import held_out_files, train
+from seamlight.training.probes import Lesson, add_probes, lessons_for
+from seamlight.training.recipes import Recipe, read_recipe
 from seamlight_app.cli.terminal import ProgressDisplay, print_table
 
 FOLDS = 4

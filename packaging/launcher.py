@@ -3,7 +3,7 @@
 import multiprocessing
 import sys
 
-from seamlight.isolation import CHILD_ARGUMENTS, serve
+from seamlight.runtime.worker import CHILD_ARGUMENTS, serve
 from seamlight_app.cli.main import main
 
 multiprocessing.freeze_support()  # libraries start helpers of their own this way

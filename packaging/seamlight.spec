@@ -9,7 +9,7 @@ from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, co
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImageReader
 
-from seamlight.faces.networks import MODEL_FILES
+from seamlight.faces.weights import MODEL_FILES
 from seamlight_resources import FOLDER
 
 HERE = Path(SPECPATH)

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from seamlight.lab import demonstration
+from seamlight.datasets import demonstration
 
 
 def write_video(path, pictures, rate=25, codec="libx264", options=None, times=None, prepare=None, pixels="yuv420p"):

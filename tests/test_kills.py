@@ -10,18 +10,18 @@ import cv2
 import numpy as np
 import pytest
 
-from seamlight.analysis.results import to_score
 from seamlight.cases.case import Case
+from seamlight.core.log_odds import to_score
+from seamlight.core.progress import Progress
+from seamlight.datasets.facesets import collect_faces
+from seamlight.datasets.labelled import LabelledFile
 from seamlight.faces.geometry import crop_face
-from seamlight.lab.facesets import collect_faces
-from seamlight.lab.features import features_of
-from seamlight.lab.labelled import LabelledFile
-from seamlight.lab.recipes import Probe, Recipe
-from seamlight.lab.training import train
 from seamlight.models.file import read_model, write_model
 from seamlight.models.networks import load_network
-from seamlight.progress import Progress
 from seamlight.reports import checksums
+from seamlight.training.features import features_of
+from seamlight.training.job import train
+from seamlight.training.recipes import Probe, Recipe
 from seamlight_app.cli.main import main
 from tests import footage
 
@@ -30,7 +30,7 @@ from tests import footage
 def processes():
     """Forked with the libraries already imported, so that the kills land in the work and not in the start-up."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["seamlight.lab.adaptation.job", "seamlight.reports.export"])
+    context.set_forkserver_preload(["seamlight.adaptation.job", "seamlight.reports.export"])
     with context.Pool(1) as pool:
         pool.apply(int)
     return context

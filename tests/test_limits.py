@@ -10,10 +10,10 @@ import pytest
 
 from seamlight.errors import MediaError, ModelError
 from seamlight.faces import survey
-from seamlight.isolation import Worker
 from seamlight.media.files import open_media
 from seamlight.media.held import probe
 from seamlight.models.file import LARGEST_MODEL, read_model
+from seamlight.runtime.worker import Worker
 from tests import footage
 
 

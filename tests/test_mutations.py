@@ -7,9 +7,9 @@ import pytest
 
 from seamlight.cases.case import Case
 from seamlight.errors import CaseError, MediaError, ModelError
-from seamlight.isolation import Worker
 from seamlight.media.files import open_media
 from seamlight.models.file import read_model
+from seamlight.runtime.worker import Worker
 from tests.footage import numbered, write_still, write_video
 
 ROUNDS = 80

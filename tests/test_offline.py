@@ -38,7 +38,7 @@ def traced(tmp_path):
         words = *SEALED, *TRACED, "-o", tmp_path / "calls", *words
         done = subprocess.run(words, env=environment | variables, capture_output=True, text=True, timeout=300)
         calls = (tmp_path / "calls").read_text()
-        assert "seamlight.child" in calls or "models" in words, "the workers were traced too"
+        assert "seamlight.runtime.child" in calls or "models" in words, "the workers were traced too"
         return done, "AF_INET" in calls
 
     return traced

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from seamlight.analysis import sampling
 from seamlight.analysis.outcomes import judge_file, judge_tracks
-from seamlight.analysis.results import Outcome, Sample, Sampling, to_score
+from seamlight.analysis.results import Outcome, Sample, Sampling
+from seamlight.core.log_odds import to_score
 from seamlight.faces.records import Box, Decline, Region
 from seamlight.models.card import Thresholds
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import torch
 
-from seamlight.learning.paired import Paired
-from seamlight.learning.trainer import Schedule, fit
 from seamlight.models.library import find_model
 from seamlight.models.networks import load_network, torch_device
+from seamlight.training.methods.paired import Paired
+from seamlight.training.trainer import Schedule, fit
 from tests.benchmarks.analysis import bare_rate
 from tests.benchmarks.timing import seconds, show
 

@@ -15,17 +15,17 @@ from unittest.mock import patch
 import numpy as np
 import torch
 
-from seamlight.analysis.results import to_log_odds
+from seamlight.adaptation import measuring
+from seamlight.adaptation.job import adapt
+from seamlight.adaptation.plan import Plan
+from seamlight.core.log_odds import to_log_odds
+from seamlight.datasets.facesets import collect_faces
+from seamlight.datasets.labelled import read_labelled
+from seamlight.evaluation.metrics import auc
 from seamlight.faces.geometry import crop_face
-from seamlight.lab.adaptation import measuring
-from seamlight.lab.adaptation.job import adapt
-from seamlight.lab.adaptation.plan import Plan
-from seamlight.lab.facesets import collect_faces
-from seamlight.lab.features import features_of, joined
-from seamlight.lab.labelled import read_labelled
-from seamlight.lab.metrics import auc
 from seamlight.models.library import find_model
 from seamlight.models.networks import load_network
+from seamlight.training.features import features_of, joined
 
 METHODS = ("Deepfakes", "Face2Face", "FaceSwap", "NeuralTextures")
 RUNS = [(method, 0.5) for method in METHODS] + [("Face2Face", 0)]

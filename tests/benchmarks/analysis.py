@@ -16,7 +16,7 @@ from seamlight.analysis.analyzer import Analyzer
 from seamlight.analysis.results import Sampling
 from seamlight.models.library import find_model
 from seamlight.models.networks import load_network
-from seamlight.models.scorer import open_scorer
+from seamlight.models.runtimes import open_scorer
 from tests.benchmarks import clips
 from tests.benchmarks.plain_loop import PlainLoop, large_clip_loop
 from tests.benchmarks.timing import seconds, show

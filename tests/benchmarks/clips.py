@@ -6,7 +6,7 @@ import av
 import cv2
 import numpy as np
 
-from seamlight.storage import cache, staged
+from seamlight.core.storage import cache, staged
 from tests import footage
 
 # x264's own defaults for what decides the cost of decoding and seeking: B-frames, CABAC and long groups of pictures.

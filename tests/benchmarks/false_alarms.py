@@ -15,7 +15,7 @@ import numpy as np
 
 from seamlight.analysis.analyzer import Analyzer
 from seamlight.analysis.results import Outcome
-from seamlight.lab.degradations import h264, jpeg, recompress
+from seamlight.datasets.degradations import h264, jpeg, recompress
 from seamlight.media.files import find_media, open_media
 from seamlight.models.library import find_model
 from tests.benchmarks.clips import looped

@@ -10,11 +10,11 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from seamlight.isolation import Worker
-from seamlight.lab.adaptation.plan import Plan
-from seamlight.lab.labelled import read_labelled
+from seamlight.adaptation.plan import Plan
+from seamlight.core.progress import ignore
+from seamlight.datasets.labelled import read_labelled
 from seamlight.models.library import find_model
-from seamlight.progress import ignore
+from seamlight.runtime.worker import Worker
 from seamlight_app.gui.adaptation import jobs
 from tests.benchmarks.adaptation import folder_of
 from tests.benchmarks.analysis import command
@@ -25,7 +25,7 @@ from tests.benchmarks.timing import seconds, show
 def wizard(folder, count):
     plan, results = Plan(folder, find_model("starter")), []
     steps = {
-        "taking stock": partial(jobs.take_stock, folder),
+        "counting faces": partial(jobs.count_faces, folder),
         "estimating": partial(jobs.estimate, plan),
         "adapting": partial(jobs.adapt, plan, folder.with_name("adapted")),
     }

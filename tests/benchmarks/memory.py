@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from seamlight.storage import cache
+from seamlight.core.storage import cache
 from tests import footage
 from tests.benchmarks import clips
 from tests.benchmarks.timing import show

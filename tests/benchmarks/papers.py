@@ -17,18 +17,18 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from seamlight.core.progress import Progress
+from seamlight.core.storage import cache
+from seamlight.datasets.degradations import h264
+from seamlight.datasets.facesets import collect_faces
+from seamlight.datasets.labelled import read_labelled
+from seamlight.evaluation.metrics import auc
 from seamlight.faces.geometry import crop_face
-from seamlight.lab.degradations import h264
-from seamlight.lab.facesets import collect_faces
-from seamlight.lab.features import features_of
-from seamlight.lab.labelled import read_labelled
-from seamlight.lab.metrics import auc
-from seamlight.lab.recipes import read_recipe
-from seamlight.lab.training import train
 from seamlight.models.file import read_model
 from seamlight.models.networks import load_network, placed
-from seamlight.progress import Progress
-from seamlight.storage import cache
+from seamlight.training.features import features_of
+from seamlight.training.job import train
+from seamlight.training.recipes import read_recipe
 
 DF, F2F, FS, NT = METHODS = ("Deepfakes", "Face2Face", "FaceSwap", "NeuralTextures")
 

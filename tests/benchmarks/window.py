@@ -19,7 +19,8 @@ from tests.benchmarks.timing import seconds, show
 
 STARTUP = """
 import os
-from seamlight_app.gui import launch, welcome
+from seamlight_app.gui import launch
+from seamlight_app.gui.panels import welcome
 welcome.Welcome.paintEvent = lambda *_: os._exit(0)
 launch.launch([])
 """

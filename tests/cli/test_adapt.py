@@ -3,10 +3,10 @@ import shutil
 
 import pytest
 
+from seamlight.adaptation.job import adapt
+from seamlight.adaptation.plan import Plan
 from seamlight.analysis.analyzer import Analyzer
 from seamlight.errors import Cancelled
-from seamlight.lab.adaptation.job import adapt
-from seamlight.lab.adaptation.plan import Plan
 from seamlight.models.file import read_model
 from tests import footage
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from seamlight.cases.case import Case
-from seamlight.lab.labelled import SPLITS
+from seamlight.datasets.labelled import SPLITS
+from seamlight.models.devices import DEVICES
 from seamlight.models.file import read_model
-from seamlight.models.scorer import DEVICES
 from seamlight_app.cli.main import build_parser
 from tests import footage
 from tests.programs import SEAMLIGHT

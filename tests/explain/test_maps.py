@@ -2,12 +2,12 @@ import cv2
 import numpy as np
 import pytest
 
+from seamlight.datasets import warps
+from seamlight.datasets.demonstration import blended
 from seamlight.explain.gradcam import Explainer
 from seamlight.explain.settings import WAVELETS, WaveletSettings
 from seamlight.explain.wavelets import wavelet_maps
 from seamlight.faces.geometry import crop_face
-from seamlight.lab import warps
-from seamlight.lab.demonstration import blended
 from tests.footage import portrait
 
 

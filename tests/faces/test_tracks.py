@@ -2,30 +2,30 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seamlight.faces.records import Box, Cut, Region, Sighting
-from seamlight.faces.tracks import Linker
+from seamlight.faces.records import Box, Cut, Detection, Region
+from seamlight.faces.tracks import Tracker
 from tests import footage
 
 
 def person(who, x):
-    return Sighting(Box(0, 0, 1, 1), Region(x, 100, 100), None, None, np.eye(8)[who])
+    return Detection(Box(0, 0, 1, 1), Region(x, 100, 100), None, None, np.eye(8)[who])
 
 
 def test_two_people_who_cross_keep_their_tracks():
-    linker = Linker()
+    tracker = Tracker()
     for frame in range(10):
-        assert linker.link(frame, frame, [person(0, 80 * frame), person(1, 720 - 80 * frame)]) == [1, 2]
+        assert tracker.link(frame, frame, [person(0, 80 * frame), person(1, 720 - 80 * frame)]) == [1, 2]
 
 
 def test_someone_else_in_the_same_place_is_a_new_track():
-    linker = Linker()
-    assert [linker.link(frame, frame, [person(who, 0)]) for frame, who in enumerate((0, 0, 1))] == [[1], [1], [2]]
+    tracker = Tracker()
+    assert [tracker.link(frame, frame, [person(who, 0)]) for frame, who in enumerate((0, 0, 1))] == [[1], [1], [2]]
 
 
 @given(st.permutations(range(12)), st.integers(0, 10))
 def test_no_track_crosses_a_cut_in_whatever_order_frames_come(frames, before):
-    linker = Linker([Cut(before, before + 1)])
-    tracks = {frame: linker.link(frame, frame / 25, [person(0, 0)])[0] for frame in frames}
+    tracker = Tracker([Cut(before, before + 1)])
+    tracks = {frame: tracker.link(frame, frame / 25, [person(0, 0)])[0] for frame in frames}
     assert len({tracks[frame] for frame in range(before + 1)}) == 1
     assert len({tracks[frame] for frame in range(before + 1, 12)}) == 1
     assert tracks[0] != tracks[11]

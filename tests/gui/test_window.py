@@ -12,13 +12,13 @@ from PySide6.QtWidgets import QLabel
 
 from seamlight.analysis.results import Outcome
 from seamlight.cases.case import Case
-from seamlight.lab import demonstration
+from seamlight.datasets import demonstration
 from seamlight.models import library
 from seamlight.models.file import write_model
 from seamlight.reports import checksums
-from seamlight_app.gui.actions import ENTRIES, HelpSheet
-from seamlight_app.gui.export_dialog import ExportDialog
-from seamlight_app.gui.faces_panel import FrameSheet
+from seamlight_app.gui.commands.actions import ENTRIES, HelpSheet
+from seamlight_app.gui.dialogs.export import ExportDialog
+from seamlight_app.gui.panels.faces import FrameSheet
 from tests import footage
 from tests.gui.driving import answer, dialog, frame_of, idle
 from tests.programs import SEAMLIGHT

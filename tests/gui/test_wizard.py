@@ -1,8 +1,8 @@
 from PySide6.QtWidgets import QFileDialog, QLabel, QMessageBox
 
 from seamlight.models import library
-from seamlight_app.gui.adaptation.wizard import Step
-from seamlight_app.gui.model_manager import ModelManager
+from seamlight_app.gui.adaptation.wizard import Page
+from seamlight_app.gui.dialogs.model_manager import ModelManager
 from tests.gui.driving import dialog, idle
 
 
@@ -13,7 +13,7 @@ def wizard_of(window, until):
 
 
 def start(wizard, until):
-    for _ in range(Step.RUN):
+    for _ in range(Page.RUN):
         until(wizard.next.isEnabled)
         wizard.next.click()
 
@@ -37,7 +37,7 @@ def test_adapt_stop_carry_on_keep_and_score_again(open_window, until, unlabelled
     wizard = wizard_of(window, until)
     assert (wizard.folder_page.folder.path, wizard.folder_page.resumed.isVisible()) == (unlabelled, True)
     start(wizard, until)
-    until(lambda: wizard.step is Step.REVIEW)
+    until(lambda: wizard.page is Page.REVIEW)
     assert wizard.curves.points
     assert "no accuracy can be stated" in wizard.review.summary.text()
     assert "16 above the review threshold" in wizard.review.after.caption.text()

@@ -11,23 +11,23 @@ import timm
 import torch
 from safetensors.torch import save_file
 
+from seamlight.core.progress import Progress
+from seamlight.datasets.demonstration import blended
+from seamlight.datasets.facesets import LabelledFace
+from seamlight.datasets.labelled import LabelledFile
 from seamlight.explain.gradcam import Explainer
 from seamlight.faces.geometry import crop_face
-from seamlight.lab.demonstration import blended
-from seamlight.lab.facesets import LabelledFace
-from seamlight.lab.features import features_of
-from seamlight.lab.labelled import LabelledFile
-from seamlight.lab.recipes import Adaptation, Recipe
-from seamlight.lab.training import train
 from seamlight.models.backbones import BACKBONES
 from seamlight.models.card import Crop
 from seamlight.models.networks import build_network, load_network, placed, save_network
 from seamlight.models.readout import NEVER
-from seamlight.models.scorer import open_scorer
-from seamlight.progress import Progress
+from seamlight.models.runtimes import open_scorer
+from seamlight.training.features import features_of
+from seamlight.training.job import train
+from seamlight.training.recipes import DomainAlignment, Recipe
 from tests.footage import portrait
 
-SMALL = {"pixels": 64, "steps": 2, "pairs": 2, "learning_rate": 1e-4, "adaptation": Adaptation(backward_steps=1)}
+SMALL = {"pixels": 64, "steps": 2, "pairs": 2, "learning_rate": 1e-4, "adaptation": DomainAlignment(backward_steps=1)}
 RECIPES = {
     "starter": {"method": "domainforensics", "depth": 3, "frozen": 1},
     "two_branch": {"method": "domainforensics", "architecture": "two_branch", "backbone": "vit-s16"}

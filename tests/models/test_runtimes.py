@@ -5,14 +5,15 @@ import numpy as np
 import pytest
 import torch
 
-from seamlight.analysis.results import to_score
+from seamlight.core.log_odds import to_score
+from seamlight.datasets.demonstration import blended
 from seamlight.errors import ModelError
+from seamlight.evaluation import known_answer
 from seamlight.faces.geometry import crop_face
-from seamlight.lab import known_answer
-from seamlight.lab.demonstration import blended
 from seamlight.models.batching import within_memory
 from seamlight.models.networks import load_network
-from seamlight.models.scorer import TOLERANCE, open_scorer
+from seamlight.models.runtimes import open_scorer
+from seamlight.models.scorer import TOLERANCE
 from tests.footage import portrait
 
 GPUS = [

@@ -12,7 +12,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pypdf import PdfReader
 
-from seamlight import wording
 from seamlight.analysis.analyzer import Analyzer
 from seamlight.cases.case import Case
 from seamlight.cases.casework import analyze_into
@@ -20,7 +19,7 @@ from seamlight.cases.records import Change, Correction
 from seamlight.errors import Cancelled, EvidenceError, SeamlightError
 from seamlight.models.card import Lineage
 from seamlight.models.file import write_model
-from seamlight.reports import checksums
+from seamlight.reports import checksums, wording
 from seamlight.reports.details import Details, recall, remember
 from seamlight.reports.export import export_report
 from seamlight.reports.rerun import rerun

@@ -4,10 +4,10 @@ import json
 import sys
 from argparse import Namespace
 
-from seamlight import wording
-from seamlight.lab.adaptation.plan import Plan
+from seamlight.adaptation.plan import Plan
 from seamlight.models.file import refuse_to_overwrite
 from seamlight.models.library import find_model
+from seamlight.reports import wording
 from seamlight_app.cli.main import DONE, FAILED
 from seamlight_app.cli.terminal import ProgressDisplay, plain, print_table
 
@@ -17,7 +17,7 @@ def run(arguments: Namespace) -> int:
     refuse_to_overwrite(arguments.out)
     options = {name: getattr(arguments, name) for name in ("genuine", "source", "thorough", "recipe", "device")}
     with ProgressDisplay() as display:
-        from seamlight.lab.adaptation.job import adapt  # torch takes seconds, and wrong input should not wait for it
+        from seamlight.adaptation.job import adapt  # torch takes seconds, and wrong input should not wait for it
 
         result = adapt(Plan(arguments.folder, parent, **options), arguments.out, display)
     for failure in result.unreadable:

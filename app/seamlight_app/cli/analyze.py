@@ -5,14 +5,14 @@ from argparse import Namespace
 from contextlib import ExitStack
 from pathlib import Path
 
-from seamlight import wording
 from seamlight.analysis.analyzer import Analyzer
 from seamlight.analysis.examination import Watcher
 from seamlight.analysis.results import Analysis, Failure, Outcome, Sampling
+from seamlight.core.progress import Progress
 from seamlight.errors import SeamlightError
 from seamlight.media.files import find_media
 from seamlight.models.library import find_model
-from seamlight.progress import Progress
+from seamlight.reports import wording
 from seamlight_app.cli.main import DONE, FAILED
 from seamlight_app.cli.terminal import ProgressDisplay, plain
 

@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from seamlight.analysis.analyzer import Analyzer, library_versions
-from seamlight.lab import known_answer
+from seamlight.core.storage import cache, home
+from seamlight.evaluation import known_answer
 from seamlight.models import library
-from seamlight.storage import cache, home
 from seamlight_app.cli.main import DONE, FAILED
 from seamlight_app.cli.terminal import ProgressDisplay, print_table
 from seamlight_app.gui.launch import window_problem

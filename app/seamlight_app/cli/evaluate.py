@@ -5,13 +5,13 @@ import sys
 from argparse import Namespace
 from dataclasses import replace
 
-from seamlight import wording
 from seamlight.analysis.analyzer import Analyzer
-from seamlight.lab.evaluation import Evaluation, evaluate
-from seamlight.lab.labelled import read_labelled
+from seamlight.core.storage import require_empty_folder
+from seamlight.datasets.labelled import read_labelled
+from seamlight.evaluation.validation import Evaluation, evaluate
 from seamlight.models.file import Model, refuse_to_overwrite, write_model
 from seamlight.models.library import find_model
-from seamlight.storage import require_empty_folder
+from seamlight.reports import wording
 from seamlight_app.cli.main import DONE, FAILED
 from seamlight_app.cli.terminal import ProgressDisplay, plain, print_table
 
@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> int:
         with Analyzer(model, arguments.device, display) as analyzer:
             evaluation = evaluate(analyzer, files, display)
         if arguments.plots:
-            from seamlight.lab.plots import write_plots
+            from seamlight.evaluation.plots import write_plots
 
             write_plots(evaluation, model, arguments.plots, display, arguments.device)
     if arguments.json:

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import msgspec
 
-from seamlight import wording
 from seamlight.errors import ModelError
 from seamlight.models import library
 from seamlight.models.backbones import import_backbones, is_backbone
 from seamlight.models.file import read_model, refuse_to_overwrite
+from seamlight.reports import wording
 from seamlight_app.cli.main import DONE
 from seamlight_app.cli.terminal import ProgressDisplay, plain, print_table
 

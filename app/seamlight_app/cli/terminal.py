@@ -10,7 +10,7 @@ from rich import progress as bars
 from rich.console import Console
 from rich.table import Table
 
-from seamlight.progress import Progress
+from seamlight.core.progress import Progress
 
 _LOG_EVERY = 10  # seconds
 

@@ -3,13 +3,13 @@
 import sys
 from argparse import Namespace
 
-from seamlight import wording
+from seamlight.datasets.facesets import collect_faces, collect_portraits
+from seamlight.datasets.labelled import read_labelled
 from seamlight.errors import SeamlightError
-from seamlight.lab.facesets import collect_faces, collect_portraits
-from seamlight.lab.labelled import read_labelled
-from seamlight.lab.recipes import read_recipe
 from seamlight.media.files import find_media
 from seamlight.models.file import refuse_to_overwrite
+from seamlight.reports import wording
+from seamlight.training.recipes import read_recipe
 from seamlight_app.cli.main import DONE, FAILED
 from seamlight_app.cli.terminal import ProgressDisplay, plain
 
@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> int:
         failures += unreadable
         for failure in failures:
             print(plain(f"{failure.path}: {failure.message}"), file=sys.stderr)
-        from seamlight.lab.training import train  # torch takes seconds, and wrong input should not wait for it
+        from seamlight.training.job import train  # torch takes seconds, and wrong input should not wait for it
 
         model = train(
             faces,

@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from seamlight.cases.case import Case
+from seamlight.core.storage import sha256_of
 from seamlight.errors import SeamlightError
 from seamlight.reports import checksums
-from seamlight.storage import sha256_of
 from seamlight_app.cli.main import DONE, FAILED
 from seamlight_app.cli.terminal import ProgressDisplay, plain
 

@@ -7,26 +7,26 @@ from PySide6.QtCore import QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QStackedWidget, QTabWidget, QWidget
 
+from seamlight.core.progress import Progress
+from seamlight.core.storage import home
 from seamlight.errors import BackboneError, EvidenceError
-from seamlight.progress import Progress
-from seamlight.storage import home
-from seamlight_app.gui import theme
-from seamlight_app.gui.actions import ENTRIES, HelpSheet, build_menus
-from seamlight_app.gui.case_commands import CaseCommands
-from seamlight_app.gui.evidence_panel import EvidencePanel
-from seamlight_app.gui.faces_panel import FacesPanel
-from seamlight_app.gui.facts_panel import FactsPanel
-from seamlight_app.gui.inspection import Inspection
-from seamlight_app.gui.inspector import Inspector
-from seamlight_app.gui.model_commands import ModelCommands
-from seamlight_app.gui.notes_panel import NotesPanel
-from seamlight_app.gui.playback import Playback
-from seamlight_app.gui.player import Player
-from seamlight_app.gui.prompts import present
-from seamlight_app.gui.review_commands import ReviewCommands
-from seamlight_app.gui.welcome import Welcome
-from seamlight_app.gui.widgets import Notice, boxed, column, label, progress_bar, scrolling, show_progress
-from seamlight_app.gui.workspace import Workspace
+from seamlight_app.gui.commands.actions import ENTRIES, HelpSheet, build_menus
+from seamlight_app.gui.commands.case import CaseCommands
+from seamlight_app.gui.commands.models import ModelCommands
+from seamlight_app.gui.commands.review import ReviewCommands
+from seamlight_app.gui.dialogs.prompts import present
+from seamlight_app.gui.panels.evidence import EvidencePanel
+from seamlight_app.gui.panels.faces import FacesPanel
+from seamlight_app.gui.panels.facts import FactsPanel
+from seamlight_app.gui.panels.inspector import Inspector
+from seamlight_app.gui.panels.notes import NotesPanel
+from seamlight_app.gui.panels.welcome import Welcome
+from seamlight_app.gui.state.inspection import Inspection
+from seamlight_app.gui.state.playback import Playback
+from seamlight_app.gui.state.workspace import Workspace
+from seamlight_app.gui.viewer.player import Player
+from seamlight_app.gui.widgets import theme
+from seamlight_app.gui.widgets.common import Notice, boxed, column, label, progress_bar, scrolling, show_progress
 from seamlight_resources import FOLDER
 
 _MOST_RECENT = 8

@@ -13,15 +13,16 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from seamlight.analysis.examination import Examination, Watcher
-from seamlight.analysis.results import Analysis, Failure, Sampling, Settings
-from seamlight.concurrency import ahead
+from seamlight.analysis.results import Analysis, Failure, Rules, Sampling, Settings
+from seamlight.core.progress import OnProgress, ignore
 from seamlight.errors import Cancelled, EvidenceError, SeamlightError
-from seamlight.isolation import Worker
+from seamlight.faces.weights import weight_hashes
 from seamlight.media.files import fingerprint_of, hash_evidence
 from seamlight.models.file import Model
 from seamlight.models.library import find_model
-from seamlight.models.scorer import open_scorer
-from seamlight.progress import OnProgress, ignore
+from seamlight.models.runtimes import open_scorer
+from seamlight.runtime.concurrency import ahead
+from seamlight.runtime.worker import Worker
 
 T = TypeVar("T")
 
@@ -34,11 +35,15 @@ class Analyzer:
     """Holds a loaded model and the worker processes. Close it, or use it in a `with` block."""
 
     def __init__(
-        self, model: Model | None = None, device: str = "auto", on_progress: OnProgress = ignore, polite: bool = False
+        self,
+        model: Model | None = None,
+        device: str = "auto",
+        on_progress: OnProgress = ignore,
+        low_priority: bool = False,
     ) -> None:
         self.model = model or find_model()
         # While one file waits for the detector another is decoded. A worker starts when it is first needed.
-        self._workers = [Worker(polite=polite) for _ in range(max(2, min(4, (os.cpu_count() or 1) // 2)))]
+        self._workers = [Worker(low_priority=low_priority) for _ in range(max(2, min(4, (os.cpu_count() or 1) // 2)))]
         self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)
@@ -57,6 +62,7 @@ class Analyzer:
         watcher: Watcher = NO_WATCHER,
         earlier: Analysis | None = None,
         expected_sha256: str | None = None,
+        rules: Rules = Rules.CURRENT,
     ) -> Analysis:
         """Raises `MediaError` if the file cannot be read. `earlier` saves scoring again what that run scored."""
         path = Path(path)
@@ -64,7 +70,7 @@ class Analyzer:
         sha256 = hash_evidence(path, watcher.on_progress)
         if expected_sha256 not in (None, sha256):
             raise EvidenceError("the file has changed since it was taken into the case")
-        return self.analyze_hashed(path, sha256, before, sampling, watcher, earlier)
+        return self.analyze_hashed(path, sha256, before, sampling, watcher, earlier, rules)
 
     def analyze_hashed(
         self,
@@ -74,10 +80,20 @@ class Analyzer:
         sampling: Sampling,
         watcher: Watcher,
         earlier: Analysis | None = None,
+        rules: Rules = Rules.CURRENT,
     ) -> Analysis:
         """For a file that has just been hashed. `before` is its fingerprint from before that."""
         card = self.model.card
-        settings = Settings(card.name, self.model.sha256, card.thresholds, sampling, self.runtime, library_versions())
+        settings = Settings(
+            card.name,
+            self.model.sha256,
+            card.thresholds,
+            sampling,
+            self.runtime,
+            library_versions(),
+            rules,
+            weight_hashes(),
+        )
         if earlier and not _builds_on(earlier, sha256, settings):
             earlier = None
         with self.worker() as worker:

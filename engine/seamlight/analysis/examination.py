@@ -11,15 +11,16 @@ from pathlib import Path
 
 from seamlight.analysis import sampling
 from seamlight.analysis.outcomes import judge_file, judge_tracks
-from seamlight.analysis.results import Analysis, Coverage, Sample, Settings, to_score
+from seamlight.analysis.results import Analysis, Coverage, Rules, Sample, Settings
+from seamlight.core.log_odds import to_score
+from seamlight.core.progress import OnProgress, Progress, ignore
 from seamlight.errors import MediaError, ModelError
 from seamlight.faces.records import Region, Survey
-from seamlight.faces.tracks import Linker
-from seamlight.isolation import Worker
+from seamlight.faces.tracks import Tracker
 from seamlight.media.held import hold, probe, release
 from seamlight.models.card import Crop
 from seamlight.models.scorer import Scorer
-from seamlight.progress import OnProgress, Progress, ignore
+from seamlight.runtime.worker import Worker
 
 _MOST_IN_FLIGHT = 256
 _LONGEST_WAIT = 0.25  # seconds of scoring that may queue up, so that pausing and cancelling are prompt
@@ -41,7 +42,7 @@ class Examination:
         self._samples: dict[int, list[Sample]] = defaultdict(list)
         self._examined: set[int] = set()
         self._unreadable: set[int] = set()
-        self._linker = Linker()
+        self._tracker = Tracker()
         self._decoded = 0
         self._next_partial = 0.0
 
@@ -54,10 +55,8 @@ class Examination:
             self._pass("Scoring", set(sampling.first_pass(self._times, plan)), first=True)
             if not self._examined:
                 raise MediaError("no frame can be decoded: the video is damaged or cut short")
-            frames = sampling.around_suspicion(
-                self._times, sorted(self._examined), self._samples.values(), plan, self._settings.thresholds
-            )
-            self._pass("Looking closer", frames)
+            for frames in sampling.closer_looks(self._times, self._examined, self._samples, self._settings):
+                self._pass("Looking closer", frames)
         for first, last in ((0, self._facts.frames),) if plan.every_frame else plan.ranges:
             self._pass("Scoring every frame", set(range(max(first, 0), min(last + 1, self._facts.frames))))
         self._worker.call(release)
@@ -66,7 +65,7 @@ class Examination:
     def _restore(self, earlier: Analysis) -> None:
         self._samples.update({track.id: list(track.samples) for track in earlier.tracks})
         self._examined, self._unreadable = set(earlier.coverage.examined), set(earlier.coverage.unreadable)
-        self._linker, self._decoded = Linker(earlier.coverage.cuts), earlier.coverage.decoded
+        self._tracker, self._decoded = Tracker(earlier.coverage.cuts), earlier.coverage.decoded
 
     def _pass(self, stage: str, chosen: set[int], first: bool = False) -> None:
         frames = sorted(chosen - self._examined - self._unreadable)
@@ -75,7 +74,9 @@ class Examination:
         self._watcher.on_progress(Progress(stage, 0, len(frames)))
         known = None if first else self._relink(frames)
         waiting: deque[tuple[float, int, Sample, Future[float] | None]] = deque()
-        with closing(self._worker.stream(_survey, self._path.absolute(), frames, self._crop, known)) as surveys:
+        with closing(
+            self._worker.stream(_survey, self._path.absolute(), frames, self._crop, known, self._settings.rules)
+        ) as surveys:
             for done, survey in enumerate(surveys, 1):
                 waiting.extend(self._submit(survey))
                 while waiting and (len(waiting) > _MOST_IN_FLIGHT or time.monotonic() > waiting[0][0]):
@@ -87,22 +88,22 @@ class Examination:
 
     def _relink(self, frames: Sequence[int]) -> dict[int, list[Region]]:
         """Each later pass starts from stored results alone, so it goes the same way after a case is reopened."""
-        self._linker = Linker(self._linker.cuts)
+        self._tracker = Tracker(self._tracker.cuts)
         for track, samples in self._samples.items():
             for sample in samples:
-                self._linker.place(track, sample.frame, sample.time, sample.region)
+                self._tracker.place(track, sample.frame, sample.time, sample.region)
         reach = 1 / self._settings.sampling.per_second
-        return {frame: self._linker.regions_near(frame, float(self._times[frame]), reach) for frame in frames}
+        return {frame: self._tracker.regions_near(frame, float(self._times[frame]), reach) for frame in frames}
 
     def _submit(self, survey: Survey) -> Iterator[tuple[float, int, Sample, Future[float] | None]]:
         self._examined.add(survey.frame)
         self._decoded += survey.decoded
-        self._linker.cuts += survey.cuts
+        self._tracker.cuts += survey.cuts
         if survey.damaged:
             self._unreadable.add(survey.frame)
         moment = round(float(self._times[survey.frame]), 6)
-        tracks = self._linker.link(survey.frame, moment, survey.sightings)
-        for track, face in zip(tracks, survey.sightings, strict=True):
+        tracks = self._tracker.link(survey.frame, moment, survey.detections)
+        for track, face in zip(tracks, survey.detections, strict=True):
             sample = Sample(survey.frame, moment, face.box, face.region, None, face.declined)
             future = None if face.crop is None else self._scorer.submit(face.crop)
             yield time.monotonic() + _LONGEST_WAIT, track, sample, future
@@ -121,15 +122,15 @@ class Examination:
             track: [Sample(*sample[:-2], *span[sample.frame]) for sample in sorted(each)]
             for track, each in self._samples.items()
         }
-        tracks = judge_tracks(samples, self._settings.thresholds)
+        tracks = judge_tracks(samples, self._settings.thresholds, self._settings.rules)
         examined, unreadable = tuple(sorted(self._examined)), tuple(sorted(self._unreadable))
-        coverage = Coverage(examined, unreadable, tuple(self._linker.cuts), self._decoded)
+        coverage = Coverage(examined, unreadable, tuple(self._tracker.cuts), self._decoded)
         return Analysis(self._path, self._sha256, self._facts, self._settings, coverage, tracks, judge_file(tracks))
 
 
 def _survey(
-    path: Path, frames: Sequence[int], crop: Crop, known: Mapping[int, Sequence[Region]] | None
+    path: Path, frames: Sequence[int], crop: Crop, known: Mapping[int, Sequence[Region]] | None, rules: Rules
 ) -> Iterator[Survey]:
     from seamlight.faces.survey import survey  # the face finder is loaded in the worker only
 
-    return survey(hold(path), frames, crop.pixels, crop.margin, known)
+    return survey(hold(path), frames, crop.pixels, crop.margin, known, any_angle=rules > Rules.FIRST)

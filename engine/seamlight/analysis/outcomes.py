@@ -1,7 +1,7 @@
 """From the scores of single frames to an outcome for each track and for the file.
 
 A track's score is the higher of its average and its worst two seconds, both in log-odds and weighted by time.
-Each is discounted for the number of chances that the file had to score high, which keeps the false-alarm
+Each gets a Bonferroni correction for the number of chances that the file had to score high, which keeps the false-alarm
 rate of a crowd or a long video at that of a single face.
 """
 
@@ -12,20 +12,25 @@ from statistics import NormalDist
 
 import numpy as np
 
-from seamlight.analysis.results import Outcome, Sample, Stretch, Track, Verdict, to_log_odds, to_score
+from seamlight.analysis.results import Outcome, Rules, Sample, Stretch, Track, Verdict
+from seamlight.core.arrays import Floats
+from seamlight.core.log_odds import to_log_odds, to_score
 from seamlight.faces.records import Decline
 from seamlight.models.card import Thresholds
-from seamlight.pictures import Floats
 
 FALSE_ALARM_RATE = 0.02
 WINDOW_SECONDS = 2.0
 
 
-def judge_tracks(samples: Mapping[int, Sequence[Sample]], thresholds: Thresholds) -> tuple[Track, ...]:
-    """All of one file's tracks together, since each one's discount depends on the others."""
+def judge_tracks(
+    samples: Mapping[int, Sequence[Sample]], thresholds: Thresholds, rules: Rules = Rules.CURRENT
+) -> tuple[Track, ...]:
+    """All of one file's tracks together, since each one's correction depends on the others."""
     series = {track: _Series(each) for track, each in samples.items() if any(s.score is not None for s in each)}
-    for_faces = discount(len(series), thresholds)
-    for_windows = discount(sum(max(1, each.seconds / WINDOW_SECONDS) for each in series.values()), thresholds)
+    for_faces = bonferroni_correction(len(series), thresholds)
+    for_windows = bonferroni_correction(
+        sum(max(1, each.seconds / WINDOW_SECONDS) for each in series.values()), thresholds
+    )
     lower, upper = to_log_odds(thresholds.lower), to_log_odds(thresholds.upper)
     tracks = []
     for track, each in sorted(samples.items()):
@@ -33,7 +38,7 @@ def judge_tracks(samples: Mapping[int, Sequence[Sample]], thresholds: Thresholds
             tracks.append(Track(track, tuple(each), _not_assessed(sample.declined for sample in each)))
             continue
         average = series[track].average
-        # The discount fades out towards the lower threshold: a crowd is no reason to clear a face.
+        # The correction fades out towards the lower threshold: a crowd is no reason to clear a face.
         average -= for_faces * float(np.interp(average, (lower, upper + for_faces), (0, 1)))
         verdict = verdict_of(to_score(max(average, series[track].peak() - for_windows)), thresholds)
         stretches = series[track].stretches(upper) if verdict.outcome is Outcome.FLAGGED else ()
@@ -54,7 +59,7 @@ def verdict_of(score: float, thresholds: Thresholds) -> Verdict:
     return Verdict(Outcome.INCONCLUSIVE if score >= thresholds.lower else Outcome.NO_INDICATION, score)
 
 
-def discount(chances: float, thresholds: Thresholds) -> float:
+def bonferroni_correction(chances: float, thresholds: Thresholds) -> float:
     """How much higher, in log-odds, the best of `chances` genuine faces reaches than one does (Bonferroni)."""
     quantile = NormalDist().inv_cdf
     return thresholds.spread * (quantile(FALSE_ALARM_RATE) - quantile(FALSE_ALARM_RATE / max(chances, 1)))

@@ -1,8 +1,8 @@
 """What an analysis produces."""
 
 import math
-from dataclasses import dataclass
-from enum import StrEnum
+from dataclasses import dataclass, field
+from enum import IntEnum, StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +17,13 @@ class Outcome(StrEnum):
     INCONCLUSIVE = "inconclusive"
     NO_INDICATION = "no_indication"
     NOT_ASSESSED = "not_assessed"
+
+
+class Rules(IntEnum):
+    """The edition of the rules for decoding, finding faces, sampling and judging. A run is repeated under its own."""
+
+    FIRST = 1  # up to 0.3.0
+    CURRENT = 2
 
 
 class Sample(NamedTuple):
@@ -100,6 +107,8 @@ class Settings:
     sampling: Sampling
     runtime: Runtime
     versions: dict[str, str]
+    rules: Rules = Rules.FIRST  # records from before 0.4.0 name none
+    face_finder: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each of its networks
 
 
 @dataclass(frozen=True)
@@ -188,11 +197,3 @@ def track_json(track: Track) -> dict[str, Any]:
             for each in track.samples
         ],
     }
-
-
-def to_score(log_odds: float) -> float:
-    return round(min(max(0.5 + 0.5 * math.tanh(log_odds / 2), 1e-6), 1 - 1e-6), 6)
-
-
-def to_log_odds(score: float) -> float:
-    return math.log(score / (1 - score))

@@ -1,13 +1,14 @@
 """Which frames to score."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from seamlight.analysis.results import Sample, Sampling, to_log_odds, to_score
+from seamlight.analysis.results import Sample, Sampling, Settings
+from seamlight.core.arrays import Floats
+from seamlight.core.log_odds import to_log_odds, to_score
 from seamlight.models.card import Thresholds
-from seamlight.pictures import Floats
 
 _NEIGHBOURHOOD_SECONDS = 3.0
 
@@ -20,6 +21,13 @@ def first_pass(times: Floats, sampling: Sampling) -> list[int]:
     if len(frames) < sampling.at_least:  # a variable rate can crowd most frames into a moment
         frames |= set(np.linspace(0, len(times) - 1, sampling.at_least).round().astype(int).tolist())
     return sorted(frames)
+
+
+def closer_looks(
+    times: Floats, examined: Collection[int], tracks: Mapping[int, Sequence[Sample]], settings: Settings
+) -> Iterator[set[int]]:
+    """Further passes. `examined` and `tracks` are the caller's own, and take in each pass before the next is chosen."""
+    yield around_suspicion(times, sorted(examined), tracks.values(), settings.sampling, settings.thresholds)
 
 
 def around_suspicion(

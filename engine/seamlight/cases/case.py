@@ -15,8 +15,8 @@ from seamlight.cases.records import Annotation, Change, Correction, Exhibit, Run
 from seamlight.cases.review import Review, check_new, review
 from seamlight.cases.runs import Runs
 from seamlight.cases.store import SUFFIX, Mode, Store, stored_path
-from seamlight.progress import OnProgress, ignore
-from seamlight.storage import home
+from seamlight.core.progress import OnProgress, ignore
+from seamlight.core.storage import home
 
 _CORRECTIONS = """
 WITH RECURSIVE lineage(run) AS (SELECT ? UNION SELECT extends FROM runs JOIN lineage ON runs.id = lineage.run)

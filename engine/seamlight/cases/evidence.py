@@ -12,11 +12,11 @@ import msgspec
 from seamlight.cases import audit
 from seamlight.cases.records import Description, Exhibit
 from seamlight.cases.store import Store, stored_path
+from seamlight.core.progress import OnProgress, Progress, ignore, reported_as
 from seamlight.errors import EvidenceError, MediaError
 from seamlight.media.credentials import Credentials
 from seamlight.media.facts import MediaFacts
 from seamlight.media.files import files_by_content, fingerprint_of, hash_evidence
-from seamlight.progress import OnProgress, Progress, ignore, reported_as
 
 CHANGED = "the file has changed since it was taken into the case: its SHA-256 differs"
 

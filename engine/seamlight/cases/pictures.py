@@ -9,13 +9,13 @@ from seamlight.cases import audit
 from seamlight.cases.case import Case
 from seamlight.cases.evidence import check_unchanged
 from seamlight.cases.records import Exhibit
+from seamlight.core.storage import sha256_of, staged
 from seamlight.errors import SeamlightError
 from seamlight.explain.settings import WaveletSettings
 from seamlight.explain.views import face_view
 from seamlight.faces.records import Region
-from seamlight.isolation import Worker
 from seamlight.media.held import picture_at, probe
-from seamlight.storage import sha256_of, staged
+from seamlight.runtime.worker import Worker
 
 
 def export_picture(

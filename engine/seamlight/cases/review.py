@@ -13,7 +13,7 @@ _FIRST_SPLIT_ID = 1_000_000  # clear of any id that extending the run could add
 
 
 @dataclass(frozen=True)
-class Face:
+class ReviewedFace:
     track: Track
     name: str
     excluded_because: str | None = None
@@ -22,7 +22,7 @@ class Face:
 @dataclass(frozen=True)
 class Review:
     analysis: Analysis
-    faces: tuple[Face, ...]
+    faces: tuple[ReviewedFace, ...]
     verdict: Verdict
     standing: tuple[Correction, ...]  # those not undone
     history: tuple[tuple[Correction, str], ...]  # every correction, in words
@@ -40,11 +40,11 @@ def review(analysis: Analysis, corrections: Sequence[Correction] = ()) -> Review
     )
     tracks = analysis.tracks
     if any(each.kind in (Change.MERGE, Change.SPLIT) for each in standing):
-        tracks = judge_tracks(edit.samples, analysis.settings.thresholds)
-    # An excluded face still counts towards the others' discount: excluding it must not raise their scores.
+        tracks = judge_tracks(edit.samples, analysis.settings.thresholds, analysis.settings.rules)
+    # An excluded face still counts towards the others' Bonferroni correction: excluding it must not raise their scores.
     excluded = Verdict(Outcome.NOT_ASSESSED, reason=Decline.EXCLUDED)
     tracks = tuple(Track(t.id, t.samples, excluded) if t.id in edit.excluded else t for t in tracks)
-    faces = tuple(Face(track, edit.names[track.id], edit.excluded.get(track.id)) for track in tracks)
+    faces = tuple(ReviewedFace(track, edit.names[track.id], edit.excluded.get(track.id)) for track in tracks)
     return Review(analysis, faces, judge_file(tracks), standing, history)
 
 

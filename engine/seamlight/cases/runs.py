@@ -14,13 +14,13 @@ from seamlight.cases import audit
 from seamlight.cases.evidence import to_json
 from seamlight.cases.records import Exhibit, Run, RunSummary
 from seamlight.cases.store import Store, stored_path
+from seamlight.core.storage import cache, staged
 from seamlight.errors import ModelError
 from seamlight.faces.records import Box, Decline, Region
 from seamlight.media.facts import MediaFacts
 from seamlight.models.card import ModelCard
 from seamlight.models.file import SUFFIX, Model, read_model
 from seamlight.models.library import find_by_hash
-from seamlight.storage import cache, staged
 
 # A small model is kept whole, so that the case can still be explained and rerun after the starter is replaced.
 LARGEST_KEPT_MODEL = 32 << 20

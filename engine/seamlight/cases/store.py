@@ -12,8 +12,8 @@ from filelock import FileLock, Timeout
 from sqlite_utils import Database
 
 from seamlight.cases import schema
+from seamlight.core.storage import staged
 from seamlight.errors import CaseError
-from seamlight.storage import staged
 
 SUFFIX = ".seamlight"
 

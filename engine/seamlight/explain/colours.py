@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from seamlight.pictures import Floats, Picture
+from seamlight.core.arrays import Floats, Picture
 
 HEAT, DETAIL = cv2.COLORMAP_INFERNO, cv2.COLORMAP_CIVIDIS
 

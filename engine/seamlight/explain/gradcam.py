@@ -5,9 +5,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from seamlight.core.arrays import Floats, Picture
 from seamlight.models.file import Model
 from seamlight.models.networks import load_network
-from seamlight.pictures import Floats, Picture
 
 FULL_SCALE = 10.0  # the log-odds at which a patch is as hot as the scale goes
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
+from seamlight.core.arrays import Picture
 from seamlight.explain import colours
 from seamlight.explain.settings import WaveletSettings
 from seamlight.explain.wavelets import wavelet_maps
@@ -15,7 +16,6 @@ from seamlight.faces.geometry import crop_face, crop_transform
 from seamlight.faces.records import Region
 from seamlight.media.held import hold, picture_at
 from seamlight.models.file import Model
-from seamlight.pictures import Picture
 
 if TYPE_CHECKING:
     from seamlight.explain.gradcam import Explainer

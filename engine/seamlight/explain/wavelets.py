@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import pywt
 
+from seamlight.core.arrays import Floats, Picture
 from seamlight.explain.settings import BANDS, WaveletSettings
-from seamlight.pictures import Floats, Picture
 
 FULL_SCALE = 16.0  # the detail, in grey levels, that fills the colour scale at a gain of 1
 

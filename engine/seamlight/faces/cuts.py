@@ -5,8 +5,8 @@ from statistics import median
 
 import numpy as np
 
+from seamlight.core.arrays import Picture
 from seamlight.faces.records import Cut
-from seamlight.pictures import Picture
 
 # Mean absolute change in grey levels.
 _LEAST_CHANGE = 9

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 
+from seamlight.core.arrays import Floats, Picture
 from seamlight.faces.geometry import region_of
-from seamlight.faces.networks import Detection, FaceNetworks
+from seamlight.faces.networks import Candidate, FaceNetworks
 from seamlight.faces.records import Region
 from seamlight.faces.tiles import Square, TileMemory, tiles_of
-from seamlight.pictures import Floats, Picture
 
 # A weaker detection must be repeated from close up: the mesh alone will find a face in almost anything.
 _LIKELY = 0.55
@@ -67,7 +67,7 @@ class FaceFinder:
         return sorted(faces, key=lambda face: face.region.x)
 
     def _search(self, picture: Picture, squares: Iterable[Square], faces: list[Face]) -> None:
-        found: list[Detection] = [each for square in squares for each in self._networks.detect(picture, *square)]
+        found: list[Candidate] = [each for square in squares for each in self._networks.detect(picture, *square)]
         for region, certainty in sorted(found, key=lambda each: -each.certainty):
             if any(face.landmarks is not None and face.region.distance(region) < _SAME_FACE for face in faces):
                 continue

@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
+from seamlight.core.arrays import Floats, Picture
 from seamlight.faces.records import Box, Region
-from seamlight.pictures import Floats, Picture
 
 # Indices into the 468-point face mesh.
 EYE_CORNERS = (33, 263)

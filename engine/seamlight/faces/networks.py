@@ -1,26 +1,19 @@
 """MediaPipe's face detector and face mesh. Only its model files are used: OpenVINO runs them, at twice the speed."""
 
 import math
-from importlib.metadata import distribution
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from seamlight.compiled import Compilation
+from seamlight.core.arrays import Floats, Picture
 from seamlight.faces.geometry import crop_transform, transform_points
 from seamlight.faces.records import Region
-from seamlight.pictures import Floats, Picture
-from seamlight.quiet_openvino import ov
+from seamlight.faces.weights import MODEL_FILES
+from seamlight.runtime.compiled import Compilation
+from seamlight.runtime.quiet_openvino import ov
 
-MODEL_FILES = {
-    name: str(distribution("mediapipe").locate_file(name))
-    for name in (
-        "mediapipe/modules/face_detection/face_detection_full_range_sparse.tflite",
-        "mediapipe/modules/face_landmark/face_landmark.tflite",
-    )
-}
 DETECTOR_PIXELS = 192
 _CELL = 4  # the detector proposes one box for each square of this many pixels
 _LEAST_LOG_ODDS = math.log(0.2 / 0.8)  # MediaPipe's own 0.6 loses most small faces
@@ -29,7 +22,7 @@ _MESH_PIXELS = 192
 _MESH_MARGIN = 1.5
 
 
-class Detection(NamedTuple):
+class Candidate(NamedTuple):
     region: Region
     certainty: float
 
@@ -40,7 +33,7 @@ class FaceNetworks:
         centres = (np.arange(DETECTOR_PIXELS // _CELL) + 0.5) * _CELL
         self._anchors = np.stack(np.meshgrid(centres, centres), axis=-1).reshape(-1, 2)
 
-    def detect(self, picture: Picture, left: float, top: float, side: float) -> list[Detection]:
+    def detect(self, picture: Picture, left: float, top: float, side: float) -> list[Candidate]:
         """Faces in one square of the picture, which may reach past its edges."""
         # Cut at twice the size and averaged down: sampling alone would turn a small face into noise.
         scale, size = side / (2 * DETECTOR_PIXELS), (2 * DETECTOR_PIXELS,) * 2
@@ -52,7 +45,7 @@ class FaceNetworks:
         boxes = offsets.reshape(len(log_odds), -1, 2)[likely, :4]  # centre, size, one eye, the other eye
         boxes[:, (0, 2, 3)] += self._anchors[likely, None]
         return [
-            Detection(_region(box * side / DETECTOR_PIXELS, left, top), certainty)
+            Candidate(_region(box * side / DETECTOR_PIXELS, left, top), certainty)
             for box, certainty in _merged(boxes, 1 / (1 + np.exp(-log_odds[likely])))
         ]
 

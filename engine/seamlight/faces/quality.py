@@ -5,10 +5,10 @@ import math
 import cv2
 import numpy as np
 
+from seamlight.core.arrays import Picture
 from seamlight.faces.finder import Face
 from seamlight.faces.geometry import CHEEKS, crop_face
 from seamlight.faces.records import Decline
-from seamlight.pictures import Picture
 
 SMALLEST_FACE = 34  # pixels from forehead to chin
 _MOST_TURN = 65  # degrees

@@ -4,11 +4,11 @@ from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from seamlight.concurrency import ahead
+from seamlight.core.arrays import Picture
 from seamlight.faces.cuts import CutFinder
 from seamlight.faces.records import Cut
 from seamlight.media.source import Source
-from seamlight.pictures import Picture
+from seamlight.runtime.concurrency import ahead
 
 _LEAD = 2  # frames
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from seamlight.pictures import Floats, Picture
+from seamlight.core.arrays import Floats, Picture
 
 
 class Box(NamedTuple):
@@ -51,7 +51,7 @@ class Cut(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class Detection:
     """One face in one frame."""
 
     box: Box
@@ -66,7 +66,7 @@ class Survey:
     """Every face in one frame, and what was passed on the way to it."""
 
     frame: int
-    sightings: tuple[Sighting, ...]
+    detections: tuple[Detection, ...]
     cuts: tuple[Cut, ...]
     decoded: int
     damaged: bool

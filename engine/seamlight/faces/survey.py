@@ -8,15 +8,15 @@ from functools import cache
 import cv2
 import numpy as np
 
+from seamlight.core.arrays import Floats, Picture
 from seamlight.errors import MediaError
 from seamlight.faces.finder import Face, FaceFinder, Search
 from seamlight.faces.geometry import box_of, crop_face
 from seamlight.faces.quality import reason_to_decline
 from seamlight.faces.reading import read_frames
-from seamlight.faces.records import Decline, Region, Sighting, Survey
+from seamlight.faces.records import Decline, Detection, Region, Survey
 from seamlight.faces.tiles import TileMemory
 from seamlight.media.source import Source
-from seamlight.pictures import Floats, Picture
 
 MOST_FACES = 500
 # Small faces are followed in every sampled frame, but searched for only this often, and after a cut.
@@ -31,7 +31,12 @@ def shared_finder() -> FaceFinder:
 
 
 def survey(
-    source: Source, frames: Sequence[int], pixels: int, margin: float, known: Mapping[int, Sequence[Region]] | None
+    source: Source,
+    frames: Sequence[int],
+    pixels: int,
+    margin: float,
+    known: Mapping[int, Sequence[Region]] | None,
+    any_angle: bool = True,
 ) -> Iterator[Survey]:
     """`known` is None on the first pass, which also watches for cuts. Later it holds the faces near each frame."""
     tile_every = min(_TILE_SECONDS, source.facts.duration / 3)
@@ -50,20 +55,20 @@ def survey(
             faces = shared_finder().find(picture, followed, Search.TILES if tiles else Search.WHOLE_PICTURE, memory)
             if len(faces) > MOST_FACES:
                 raise MediaError(f"frame {index} holds more than the limit of {MOST_FACES} faces")
-            sightings = tuple(_describe(picture, face, damaged, pixels, margin) for face in faces)
-            yield Survey(index, sightings, cuts, decoded, damaged)
+            detections = tuple(_describe(picture, face, damaged, pixels, margin) for face in faces)
+            yield Survey(index, detections, cuts, decoded, damaged)
             followed = [face.region for face in faces]
             seen_at, tiled_at = time, time if tiles else tiled_at
 
 
-def _describe(picture: Picture, face: Face, damaged: bool, pixels: int, margin: float) -> Sighting:
+def _describe(picture: Picture, face: Face, damaged: bool, pixels: int, margin: float) -> Detection:
     # Rounded here, so that the stored numbers give back exactly the crop that was scored.
     region = Region(*(round(float(value), 2) for value in face.region))
     corners = np.array([region[:2]]) + np.array([[-0.5], [0.5]]) * region.side
     box = box_of(corners if face.landmarks is None else face.landmarks, picture.shape[1], picture.shape[0])
     declined = Decline.DAMAGED if damaged else reason_to_decline(picture, face)
     crop = None if declined else crop_face(picture, region, pixels, margin)
-    return Sighting(box, region, declined, crop, _look(picture, region))
+    return Detection(box, region, declined, crop, _look(picture, region))
 
 
 def _look(picture: Picture, region: Region) -> Floats:

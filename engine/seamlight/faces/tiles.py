@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from seamlight.pictures import Picture
+from seamlight.core.arrays import Picture
 
 Square = tuple[float, float, float]  # left, top, side
 

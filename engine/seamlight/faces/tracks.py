@@ -1,4 +1,4 @@
-"""Linking sightings into tracks. Breaking one person's track is harmless; joining two people's is not."""
+"""Linking detections into tracks. Breaking one person's track is harmless; joining two people's is not."""
 
 import math
 from bisect import bisect, bisect_left, insort
@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seamlight.faces.records import Cut, Region, Sighting
-from seamlight.pictures import Floats
+from seamlight.core.arrays import Floats
+from seamlight.faces.records import Cut, Detection, Region
 
 _LONGEST_GAP = 3.0  # seconds
 # One person stays within about 0.25 over a second. Two people before one backdrop are seldom under 0.32.
@@ -23,7 +23,7 @@ class _Spot(NamedTuple):
     region: Region
 
 
-class Linker:
+class Tracker:
     """Takes frames in any order, so that a later, denser pass joins the tracks of the first."""
 
     def __init__(self, cuts: Iterable[Cut] = ()) -> None:
@@ -39,23 +39,23 @@ class Linker:
     def regions_near(self, frame: int, time: float, within: float) -> list[Region]:
         return [spot.region for spot in self._nearest(frame, time).values() if abs(spot.time - time) <= within]
 
-    def link(self, frame: int, time: float, sightings: Sequence[Sighting]) -> list[int]:
-        """The track of each sighting, counting from 1. The likeliest pairings are settled first."""
+    def link(self, frame: int, time: float, detections: Sequence[Detection]) -> list[int]:
+        """The track of each detection, counting from 1. The likeliest pairings are settled first."""
         pairings = sorted(
             (cost, track, index)
             for track, spot in self._nearest(frame, time).items()
-            for index, sighting in enumerate(sightings)
-            if (cost := self._cost(track, spot, time, sighting)) is not None
+            for index, detection in enumerate(detections)
+            if (cost := self._cost(track, spot, time, detection)) is not None
         )
         chosen: dict[int, int] = {}
         for _, track, index in pairings:
             if index not in chosen and track not in chosen.values():
                 chosen[index] = track
-        for index, sighting in enumerate(sightings):
+        for index, detection in enumerate(detections):
             track = chosen.setdefault(index, len(self._tracks) + 1)
-            self.place(track, frame, time, sighting.region)
-            self._looks[track] = time, sighting.look
-        return [chosen[index] for index in range(len(sightings))]
+            self.place(track, frame, time, detection.region)
+            self._looks[track] = time, detection.look
+        return [chosen[index] for index in range(len(detections))]
 
     def _nearest(self, frame: int, time: float) -> dict[int, _Spot]:
         """For each track that this frame could belong to, its closest spot in time."""
@@ -74,15 +74,15 @@ class Linker:
         following = bisect_left(self.cuts, first, key=lambda cut: cut.before)
         return following < len(self.cuts) and self.cuts[following].after <= last
 
-    def _cost(self, track: int, spot: _Spot, time: float, sighting: Sighting) -> float | None:
+    def _cost(self, track: int, spot: _Spot, time: float, detection: Detection) -> float | None:
         elapsed = min(abs(time - spot.time), 1.0)
-        moved = spot.region.distance(sighting.region) / (0.5 + 0.7 * elapsed)
-        grew = abs(math.log(sighting.region.side / spot.region.side)) / (0.3 + 0.3 * elapsed)
+        moved = spot.region.distance(detection.region) / (0.5 + 0.7 * elapsed)
+        grew = abs(math.log(detection.region.side / spot.region.side)) / (0.3 + 0.3 * elapsed)
         if moved > 2.5 or grew > 1:
             return None
         unlike = _CLEARLY_ALIKE
         if track in self._looks and abs(self._looks[track][0] - time) <= _LONGEST_GAP:
-            unlike = unlikeness(self._looks[track][1], sighting.look)
+            unlike = unlikeness(self._looks[track][1], detection.look)
         if unlike > np.interp(elapsed, (0, 1), _MOST_UNLIKE) or (moved > 1 and unlike >= _CLEARLY_ALIKE):
             return None
         return moved + grew / 2 + 8 * unlike + abs(time - spot.time)

@@ -9,8 +9,8 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from seamlight.errors import MediaError
-from seamlight.isolation import heartbeat
 from seamlight.media.facts import MOST_PIXELS, refuse_if_huge
+from seamlight.runtime.worker import heartbeat
 
 Packet = av.Packet  # generic only in PyAV's stubs
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from seamlight.storage import home
+from seamlight.core.storage import home
 
 
 class Standing(StrEnum):

@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
+from seamlight.core.arrays import Picture
 from seamlight.media import hdr
 from seamlight.media.facts import refuse_if_huge
 from seamlight.media.source import GLIMPSE_PIXELS
-from seamlight.pictures import Picture
 
 _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 # Repeated chroma would draw steps that a detector could take for seams. With 16-bit output these flags garble colour.

@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from seamlight.core.progress import OnProgress, ignore
+from seamlight.core.storage import sha256_of
 from seamlight.errors import MediaError
-from seamlight.progress import OnProgress, ignore
-from seamlight.storage import sha256_of
 
 if TYPE_CHECKING:
     from seamlight.media.source import Source

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorTrc
 
-from seamlight.pictures import Floats, Picture
+from seamlight.core.arrays import Floats, Picture
 
 TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 

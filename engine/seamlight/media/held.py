@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from seamlight.core.arrays import Floats, Picture
 from seamlight.errors import MediaError
 from seamlight.media.facts import MediaFacts
 from seamlight.media.files import open_media
 from seamlight.media.source import Frame, Source
-from seamlight.pictures import Floats, Picture
 
 _KEPT_PIXELS = 130_000_000  # about 60 frames of 1080p, in 200 MB
 

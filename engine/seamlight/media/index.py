@@ -13,9 +13,9 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
+from seamlight.core.arrays import Floats
 from seamlight.errors import MediaError
 from seamlight.media.container import Packet, decode, open_container, packets_of, prepare_decoder
-from seamlight.pictures import Floats
 
 # These store no presentation times, and FFmpeg's guesses at them go wrong where frames are reordered.
 _GUESSED_TIMES = {"avi", "asf", "h264", "hevc", "mpegvideo", "m4v", "mpeg"}

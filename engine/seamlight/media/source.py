@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from seamlight.core.arrays import Floats, Picture
 from seamlight.errors import MediaError
 from seamlight.media.facts import MediaFacts
-from seamlight.pictures import Floats, Picture
 
 GLIMPSE_PIXELS = 48
 

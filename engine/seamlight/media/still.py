@@ -9,11 +9,11 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, ImageSequence
 from pillow_heif import register_heif_opener
 
+from seamlight.core.arrays import Picture
 from seamlight.errors import MediaError
-from seamlight.isolation import heartbeat
 from seamlight.media.facts import MediaFacts, refuse_if_huge
 from seamlight.media.source import GLIMPSE_PIXELS, Frame, Source
-from seamlight.pictures import Picture
+from seamlight.runtime.worker import heartbeat
 
 register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # `refuse_if_huge` sets the limit, before any pixel is decoded

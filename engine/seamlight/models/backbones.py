@@ -4,10 +4,10 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from seamlight.core.progress import OnProgress, Progress, ignore
+from seamlight.core.storage import home, sha256_of, staged
 from seamlight.errors import BackboneError, Cancelled
 from seamlight.models.card import Backbone, ModelCard
-from seamlight.progress import OnProgress, Progress, ignore
-from seamlight.storage import home, sha256_of, staged
 
 
 def _from_timm(network: str, sha256: str, size: int) -> Backbone:
@@ -22,6 +22,16 @@ BACKBONES = {
         "open_clip_model.safetensors",
         "4b8699299b1e8997753c64b052ba32031449d5d853f55a039148560ee02b820f",
         598_516_980,
+    ),
+    "dinov2-b14": _from_timm(
+        "vit_base_patch14_reg4_dinov2.lvd142m",
+        "c24ecfb4a1d8ca79193f6b9efcffc461872a09ddac43a0931357e4802931a006",
+        346_344_168,
+    ),
+    "dinov2-s14": _from_timm(
+        "vit_small_patch14_reg4_dinov2.lvd142m",
+        "dca70548ecd7b03ffba6172c4db403014511b5ee6073f9fca72ba9e6e602a25d",
+        88_245_200,
     ),
     "resnet-18": _from_timm(
         "resnet18.a1_in1k", "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612", 46_807_446
@@ -46,10 +56,19 @@ BACKBONES = {
         346_284_714,
     ),
 }
+# Not a detector's backbone, but fetched, checked and imported as one is. Training makes forgeries with it.
+AUTOENCODER = Backbone(
+    "AutoencoderKL",
+    "stabilityai/sd-vae-ft-mse",
+    "diffusion_pytorch_model.safetensors",
+    "a1d993488569e928462932c8c38a0760b874d166399b14414135bd9c42df5815",
+    334_643_276,
+)
+_PUBLISHED = (*BACKBONES.values(), AUTOENCODER)
 
 
 def is_backbone(path: Path) -> bool:
-    return path.is_file() and path.stat().st_size in {backbone.size for backbone in BACKBONES.values()}
+    return path.is_file() and path.stat().st_size in {backbone.size for backbone in _PUBLISHED}
 
 
 def needs_download(card: ModelCard) -> bool:
@@ -58,7 +77,7 @@ def needs_download(card: ModelCard) -> bool:
 
 def backbone_file(backbone: Backbone, on_progress: OnProgress = ignore) -> Path:
     """The only place where Seamlight uses the network, and only if the weights are not here yet."""
-    if backbone not in BACKBONES.values():
+    if backbone not in _PUBLISHED:
         raise BackboneError(f"this Seamlight does not know the backbone {backbone.hub_id}; a newer one may")
     path = _local_copy(backbone) or _download(backbone, on_progress)
     if sha256_of(path) != backbone.sha256:
@@ -70,7 +89,7 @@ def import_backbones(source: Path) -> list[Backbone]:
     """Takes in the known backbones among the files at or below `source`, whatever they are named."""
     imported = []
     files = [path for path in (source, *source.rglob("*")) if path.is_file()]
-    for backbone in BACKBONES.values():
+    for backbone in _PUBLISHED:
         same_size = (path for path in files if path.stat().st_size == backbone.size)
         if match := next((path for path in same_size if sha256_of(path) == backbone.sha256), None):
             with staged(_imported(backbone)) as draft:

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from seamlight.core.arrays import Picture
 from seamlight.errors import ModelError
 from seamlight.models.detector import Detector
-from seamlight.pictures import Picture
 
 T = TypeVar("T")
 

@@ -51,8 +51,8 @@ class Architecture:
 class Thresholds:
     lower: Share
     upper: Share
-    # Standard deviation of genuine files' log-odds, as fitted to their upper tail. It sets how much is
-    # discounted from a file that has many chances to score high.
+    # Standard deviation of genuine files' log-odds, as fitted to their upper tail. It sets how much
+    # the Bonferroni correction takes from a file that has many chances to score high.
     spread: Annotated[float, Meta(ge=0, le=100)]
     basis: str
     validated: bool = True

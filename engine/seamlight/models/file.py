@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load, save
 
+from seamlight.core.storage import sha256_of, staged
 from seamlight.errors import ModelError
 from seamlight.models.card import FORMAT_VERSION, ModelCard
-from seamlight.storage import sha256_of, staged
 
 SUFFIX = ".safetensors"
 LARGEST_MODEL = 4 << 30

@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
 
+from seamlight.core.storage import home, staged
 from seamlight.errors import ModelError
 from seamlight.models.file import SUFFIX, Model, read_model, refuse_to_overwrite, write_model
-from seamlight.storage import home, staged
 from seamlight_resources import FOLDER
 
 STARTER, PERMISSIVE = SHIPPED = "starter", "starter-permissive"

@@ -10,16 +10,16 @@ from safetensors import SafetensorError, safe_open
 from timm.models.vision_transformer import checkpoint_filter_fn
 from torch import Tensor, nn
 
+from seamlight.core.progress import OnProgress, ignore
 from seamlight.errors import BackboneError, ModelError, SeamlightError
 from seamlight.models.backbones import backbone_file
 from seamlight.models.card import Architecture, Backbone, Crop, ModelCard
 from seamlight.models.classifier import Classifier, TwoBranch
 from seamlight.models.detector import Detector
+from seamlight.models.devices import best_device
 from seamlight.models.file import LARGEST_MODEL, Model, write_model
 from seamlight.models.low_rank_vit import LowRankVit
 from seamlight.models.readout import Allowance, Readout
-from seamlight.models.scorer import best_device
-from seamlight.progress import OnProgress, ignore
 
 
 def build_network(architecture: Architecture, backbone: Backbone, crop: Crop, weights: Path | None) -> Detector:
@@ -75,7 +75,7 @@ def torch_device(name: str = "auto") -> torch.device:
 
 
 def placed(network: Detector, device: str = "auto") -> Detector:
-    """The network itself, made ready to measure or train on one of `scorer.DEVICES`."""
+    """The network itself, made ready to measure or train on one of `DEVICES`."""
     network.full_precision = device == "torch"
     return network.to(torch_device(device))
 

@@ -7,15 +7,15 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from seamlight.compiled import Compilation, processor_abilities, processor_name
+from seamlight.core.arrays import Picture
+from seamlight.core.progress import OnProgress, Progress
 from seamlight.errors import ModelError
-from seamlight.isolation import Worker
 from seamlight.models.backbones import backbone_file
 from seamlight.models.file import Model
 from seamlight.models.scorer import Runtime, Scorer
-from seamlight.pictures import Picture
-from seamlight.progress import OnProgress, Progress
-from seamlight.quiet_openvino import ov
+from seamlight.runtime.compiled import Compilation, processor_abilities, processor_name
+from seamlight.runtime.quiet_openvino import ov
+from seamlight.runtime.worker import Worker
 
 # Two threads that first touch a tensor's data at once deadlock in OpenVINO's bindings, holding the GIL.
 _bindings = threading.Lock()

@@ -8,12 +8,12 @@ from itertools import chain
 
 import torch
 
+from seamlight.core.arrays import Picture
+from seamlight.core.progress import OnProgress
 from seamlight.models.batching import as_batch, within_memory
 from seamlight.models.file import Model
 from seamlight.models.networks import load_network, torch_device
 from seamlight.models.scorer import Runtime, Scorer
-from seamlight.pictures import Picture
-from seamlight.progress import OnProgress
 
 Request = tuple[Picture, Future[float]]
 

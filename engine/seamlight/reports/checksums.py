@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from seamlight.storage import sha256_of
+from seamlight.core.storage import sha256_of
 
 NAME = "SHA256SUMS"
 _LEFT_BY_FILE_MANAGERS = {".DS_Store", "Thumbs.db"}

@@ -7,8 +7,8 @@ from typing import Literal
 import msgspec
 
 from seamlight.cases.case import Case
+from seamlight.core.storage import home, staged
 from seamlight.errors import SeamlightError
-from seamlight.storage import home, staged
 
 EXPORTED = "exported a report"
 

@@ -12,7 +12,6 @@ from typing import Any
 
 import msgspec
 
-from seamlight import wording
 from seamlight.analysis.analyzer import Analyzer
 from seamlight.analysis.examination import Watcher
 from seamlight.analysis.results import Outcome, Settings
@@ -21,16 +20,16 @@ from seamlight.cases.casework import analyze_into
 from seamlight.cases.evidence import check_unchanged
 from seamlight.cases.records import Exhibit, RunSummary
 from seamlight.cases.runs import LARGEST_KEPT_MODEL
+from seamlight.core.progress import OnProgress, Progress, ignore, reported_as
+from seamlight.core.storage import require_empty_folder, sha256_of, staged
 from seamlight.errors import CaseError, ModelError, SeamlightError
-from seamlight.isolation import Worker
 from seamlight.models.backbones import backbone_file
 from seamlight.models.file import SUFFIX, Model
 from seamlight.models.scorer import TOLERANCE
-from seamlight.progress import OnProgress, Progress, ignore, reported_as
-from seamlight.reports import checksums, data, figures, pages, prose, typeset
+from seamlight.reports import checksums, data, figures, pages, prose, typeset, wording
 from seamlight.reports.details import EXPORTED, Details
 from seamlight.reports.dossier import gather
-from seamlight.storage import require_empty_folder, sha256_of, staged
+from seamlight.runtime.worker import Worker
 
 
 def export_report(

@@ -8,14 +8,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from PIL import Image
 
-from seamlight import wording
 from seamlight.analysis.results import Sample, Track
+from seamlight.core.arrays import Picture
 from seamlight.explain import colours
 from seamlight.explain.settings import WaveletSettings
 from seamlight.explain.views import face_view, heat_view, scored_crop
 from seamlight.models.card import Thresholds
 from seamlight.models.file import Model
-from seamlight.pictures import Picture
+from seamlight.reports import wording
 
 FOLDER = "figures"
 _MOST_KEY_FRAMES = 3

@@ -5,16 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from seamlight import wording
 from seamlight.analysis.results import Analysis, Settings, Verdict
-from seamlight.cases.review import Face
+from seamlight.cases.review import ReviewedFace
+from seamlight.core.progress import OnProgress, Progress
 from seamlight.errors import MediaError
-from seamlight.isolation import Worker
 from seamlight.models.card import Lineage, ModelCard
 from seamlight.models.file import Model
-from seamlight.progress import OnProgress, Progress
-from seamlight.reports import figures, prose
+from seamlight.reports import figures, prose, wording
 from seamlight.reports.dossier import Dossier
+from seamlight.runtime.worker import Worker
 
 Data = dict[str, Any]
 
@@ -114,7 +113,7 @@ def _verdict(verdict: Verdict) -> Mapping[str, Any]:
 
 def _face(
     dossier: Dossier,
-    face: Face,
+    face: ReviewedFace,
     analysis: Analysis,
     parent: Analysis | None,
     model: Model,

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from seamlight import wording
 from seamlight.analysis.outcomes import FALSE_ALARM_RATE, WINDOW_SECONDS
 from seamlight.analysis.results import Outcome, Sampling, Settings
 from seamlight.models.card import ModelCard
 from seamlight.models.scorer import TOLERANCE
+from seamlight.reports import wording
 
 WHAT_WAS_DONE = (
     "A computer program looked for faces in each exhibit and gave each face a detector score between 0 and 1. "

@@ -8,18 +8,17 @@ from pathlib import Path
 
 import msgspec
 
-from seamlight import wording
 from seamlight.analysis.analyzer import Analyzer
 from seamlight.analysis.examination import Watcher
 from seamlight.analysis.results import Analysis, Outcome, Settings
+from seamlight.core.progress import OnProgress, ignore
 from seamlight.errors import EvidenceError, ModelError, SeamlightError
 from seamlight.faces.records import Box, Region
 from seamlight.media.files import files_by_content, hash_evidence
 from seamlight.models.file import SUFFIX, Model, read_model
 from seamlight.models.library import find_by_hash
 from seamlight.models.scorer import TOLERANCE
-from seamlight.progress import OnProgress, ignore
-from seamlight.reports import data
+from seamlight.reports import data, wording
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,9 @@ def rerun(
                 subject = f"exhibit {exhibit.id} ({Path(exhibit.path).name}), run {run.id}"
                 try:
                     path = moved.get(exhibit.sha256) or _in_place(exhibit, on_progress)
-                    again = analyzer.analyze(path, run.settings.sampling, Watcher(on_progress), None, exhibit.sha256)
+                    again = analyzer.analyze(
+                        path, run.settings.sampling, Watcher(on_progress), None, exhibit.sha256, run.settings.rules
+                    )
                     reproduced, detail = _compare(run, again)
                     then, now = (each.versions.get("seamlight") for each in (run.settings, again.settings))
                     if not reproduced and then != now:

@@ -6,10 +6,10 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QRadioButton, QWidget
 
-from seamlight import wording
-from seamlight.lab.adaptation.plan import Census
-from seamlight_app.gui import prompts
-from seamlight_app.gui.widgets import STRETCH, button, column, label, row
+from seamlight.adaptation.plan import Census
+from seamlight.reports import wording
+from seamlight_app.gui.dialogs import prompts
+from seamlight_app.gui.widgets.common import STRETCH, button, column, label, row
 
 _FOLDER = (
     "Choose a folder of videos or stills of the kind that you need to examine. Nobody has to know which are forged. "

@@ -4,31 +4,31 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from seamlight.lab.adaptation.plan import Adaptation, Census, Plan
-from seamlight.progress import OnProgress
+from seamlight.adaptation.plan import Adaptation, Census, Plan
+from seamlight.core.progress import OnProgress
 
 if TYPE_CHECKING:
-    from seamlight.lab.adaptation.intake import Stockroom
+    from seamlight.adaptation.intake import FaceCache
 
 
-def take_stock(folder: Path, on_progress: OnProgress) -> Census:
-    return _stocks().of_folder(folder, on_progress).census
+def count_faces(folder: Path, on_progress: OnProgress) -> Census:
+    return _face_cache().of_folder(folder, on_progress).census
 
 
 def estimate(plan: Plan, on_progress: OnProgress) -> tuple[float, float]:
-    from seamlight.lab.adaptation import job
+    from seamlight.adaptation import job
 
-    return job.estimate(plan, on_progress, _stocks())
+    return job.estimate(plan, on_progress, _face_cache())
 
 
 def adapt(plan: Plan, out: Path, on_progress: OnProgress) -> Adaptation:
-    from seamlight.lab.adaptation import job
+    from seamlight.adaptation import job
 
-    return job.adapt(plan, out, on_progress, _stocks())
+    return job.adapt(plan, out, on_progress, _face_cache())
 
 
 @cache
-def _stocks() -> "Stockroom":
-    from seamlight.lab.adaptation.intake import Stockroom
+def _face_cache() -> "FaceCache":
+    from seamlight.adaptation.intake import FaceCache
 
-    return Stockroom()
+    return FaceCache()

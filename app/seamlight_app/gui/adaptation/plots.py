@@ -7,14 +7,14 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QWidget
 
-from seamlight import wording
 from seamlight.analysis.outcomes import verdict_of
 from seamlight.analysis.results import Outcome
+from seamlight.core.arrays import Floats
+from seamlight.core.progress import Progress
 from seamlight.models.card import Thresholds
-from seamlight.pictures import Floats
-from seamlight.progress import Progress
-from seamlight_app.gui import theme
-from seamlight_app.gui.widgets import STRETCH, column, label, row
+from seamlight.reports import wording
+from seamlight_app.gui.widgets import theme
+from seamlight_app.gui.widgets.common import STRETCH, column, label, row
 
 _SYMBOLS = {Outcome.FLAGGED: "t1", Outcome.INCONCLUSIVE: "d", Outcome.NO_INDICATION: "o"}
 

@@ -2,12 +2,12 @@
 
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QTabWidget, QWidget
 
-from seamlight import wording
-from seamlight.lab.adaptation.plan import Adaptation, Moved
+from seamlight.adaptation.plan import Adaptation, Moved
 from seamlight.models.card import Check, Thresholds
+from seamlight.reports import wording
 from seamlight_app.gui.adaptation.plots import ScorePlots
-from seamlight_app.gui.images import to_image
-from seamlight_app.gui.widgets import Tile, boxed, column, label, row, scrolling, tip
+from seamlight_app.gui.widgets.common import Tile, boxed, column, label, row, scrolling, tip
+from seamlight_app.gui.widgets.images import to_image
 
 
 class ReviewPage(QWidget):

@@ -8,10 +8,10 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from seamlight.core.progress import Progress
 from seamlight.errors import SeamlightError
-from seamlight.isolation import Worker
-from seamlight.progress import Progress
-from seamlight_app.gui.background import Lane
+from seamlight.runtime.worker import Worker
+from seamlight_app.gui.state.background import JobThread
 
 
 class Runner(QObject):
@@ -21,7 +21,7 @@ class Runner(QObject):
 
     def __init__(self) -> None:
         super().__init__()
-        self._lane, self._worker = Lane("adaptation", self.failed.emit), _worker()
+        self._thread, self._worker = JobThread("adaptation", self.failed.emit), _worker()
         self._current: object = None
         self._reported_at = 0.0
 
@@ -33,7 +33,7 @@ class Runner(QObject):
         self.cancel()
         token = self._current = object()
         watched = partial(self._worker.watch, job, partial(self._report, token))
-        self._lane.run(watched, partial(self._end, token, then), partial(self._end, token, self.failed.emit))
+        self._thread.run(watched, partial(self._end, token, then), partial(self._end, token, self.failed.emit))
         self.changed.emit()
 
     def cancel(self) -> None:
@@ -45,12 +45,12 @@ class Runner(QObject):
     def close(self) -> None:
         self._current = None
         self._worker.close()
-        self._lane.close()
+        self._thread.close()
 
     def _report(self, token: object, progress: Progress) -> None:
         if progress.curves or not progress.done or time.monotonic() - self._reported_at > 0.1:
             self._reported_at = time.monotonic()
-            self._lane.courier.post(self._relay, token, progress)
+            self._thread.dispatcher.post(self._relay, token, progress)
 
     def _relay(self, token: object, progress: Progress) -> None:
         if token is self._current:
@@ -64,4 +64,4 @@ class Runner(QObject):
 
 
 def _worker() -> Worker:
-    return Worker(None, "adaptation", SeamlightError, polite=True)
+    return Worker(None, "adaptation", SeamlightError, low_priority=True)

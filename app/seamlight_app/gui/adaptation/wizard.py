@@ -9,21 +9,21 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, Qt, Signal
 from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
+from seamlight.adaptation.plan import Adaptation, Plan
+from seamlight.core.progress import Progress
+from seamlight.core.storage import cache, scratch_in
 from seamlight.errors import SeamlightError
-from seamlight.lab.adaptation.plan import Adaptation, Plan
 from seamlight.models import library
 from seamlight.models.file import SUFFIX, Model
-from seamlight.progress import Progress
-from seamlight.storage import cache, scratch_in
 from seamlight_app.gui.adaptation import jobs
 from seamlight_app.gui.adaptation.choices import EffortPage, FolderPage, KnownPage
 from seamlight_app.gui.adaptation.plots import Curves
 from seamlight_app.gui.adaptation.review_page import ReviewPage
 from seamlight_app.gui.adaptation.runner import Runner
-from seamlight_app.gui.widgets import STRETCH, button, column, label, progress_bar, row, show_progress
+from seamlight_app.gui.widgets.common import STRETCH, button, column, label, progress_bar, row, show_progress
 
 
-class Step(IntEnum):
+class Page(IntEnum):
     FOLDER, KNOWN, EFFORT, RUN, REVIEW = range(5)
 
 
@@ -64,19 +64,19 @@ class Wizard(QDialog):
         self.runner.progressed.connect(self._show_progress)
         self.runner.failed.connect(self._show_failure)
         self.runner.changed.connect(self._refresh)
-        self.folder_page.folder.changed.connect(self._take_stock)
+        self.folder_page.folder.changed.connect(self._count_faces)
         self._refresh()
         self._recall()
 
     @property
-    def step(self) -> Step:
-        return Step(self._pages.currentIndex())
+    def page(self) -> Page:
+        return Page(self._pages.currentIndex())
 
     def reject(self) -> None:
         """Escape stops a run, and never throws a finished one away."""
-        if self.step is Step.RUN:
+        if self.page is Page.RUN:
             self._dismiss()
-        elif not (self.step is Step.REVIEW and self.adaptation and self.adaptation.model):
+        elif not (self.page is Page.REVIEW and self.adaptation and self.adaptation.model):
             super().reject()
 
     def done(self, result: int) -> None:
@@ -90,22 +90,22 @@ class Wizard(QDialog):
         known = self.known.genuine.path, self.known.source.path
         return Plan(folder, self._parent_model, *known, thorough=self.effort.thorough.isChecked())
 
-    def _take_stock(self) -> None:
+    def _count_faces(self) -> None:
         self.folder_page.show_census(None)
         self.runner.cancel()
         if folder := self.folder_page.folder.path:
-            self.runner.run(partial(jobs.take_stock, folder), self.folder_page.show_census)
+            self.runner.run(partial(jobs.count_faces, folder), self.folder_page.show_census)
         self._refresh()
 
     def _next(self) -> None:
-        if self.step is Step.REVIEW:
+        if self.page is Page.REVIEW:
             self._keep()
             return
-        self._go(Step(self.step + 1))
-        if self.step is Step.EFFORT:
+        self._go(Page(self.page + 1))
+        if self.page is Page.EFFORT:
             self._show_estimates(None)
             self.runner.run(partial(jobs.estimate, self._plan()), self._show_estimates)
-        elif self.step is Step.RUN:
+        elif self.page is Page.RUN:
             plan = self._plan()
             self._remember(plan)
             self.curves.clear()
@@ -114,10 +114,10 @@ class Wizard(QDialog):
 
     def _back(self) -> None:
         self.runner.cancel()
-        self._go(Step.KNOWN if self.step is Step.REVIEW else Step(self.step - 1))
+        self._go(Page.KNOWN if self.page is Page.REVIEW else Page(self.page - 1))
 
     def _dismiss(self) -> None:
-        if self.step is Step.RUN:
+        if self.page is Page.RUN:
             self._back()
             self.status.setText("Stopped. Starting again carries on from where it was.")
         else:
@@ -135,20 +135,20 @@ class Wizard(QDialog):
         self.kept.emit(name)
         self.accept()
 
-    def _go(self, step: Step) -> None:
-        self._pages.setCurrentIndex(step)
+    def _go(self, page: Page) -> None:
+        self._pages.setCurrentIndex(page)
         self.status.clear()
         self._refresh()
 
     def _refresh(self) -> None:
-        step, census = self.step, self.folder_page.census
-        keepable = bool(step is Step.REVIEW and self.adaptation and self.adaptation.model)
-        ready = {Step.FOLDER: census and not census.shortfall, Step.KNOWN: True, Step.EFFORT: self._estimated}
-        self._title.setText(f"{step + 1} of {len(Step)}: {_TITLES[step]}")
-        self.back.setEnabled(step not in (Step.FOLDER, Step.RUN))
-        self.next.setEnabled(bool(ready.get(step, keepable)))
-        self.next.setText({Step.EFFORT: "Start", Step.REVIEW: "Keep and use it"}.get(step, "Next"))
-        self.dismiss.setText("Stop" if step is Step.RUN else "Discard" if keepable else "Close")
+        page, census = self.page, self.folder_page.census
+        keepable = bool(page is Page.REVIEW and self.adaptation and self.adaptation.model)
+        ready = {Page.FOLDER: census and not census.shortfall, Page.KNOWN: True, Page.EFFORT: self._estimated}
+        self._title.setText(f"{page + 1} of {len(Page)}: {_TITLES[page]}")
+        self.back.setEnabled(page not in (Page.FOLDER, Page.RUN))
+        self.next.setEnabled(bool(ready.get(page, keepable)))
+        self.next.setText({Page.EFFORT: "Start", Page.REVIEW: "Keep and use it"}.get(page, "Next"))
+        self.dismiss.setText("Stop" if page is Page.RUN else "Discard" if keepable else "Close")
         if self._bar.isVisibleTo(self) and not self.runner.busy and self.status.text().endswith("…"):
             self.status.clear()
         self._bar.setVisible(self.runner.busy)
@@ -164,8 +164,8 @@ class Wizard(QDialog):
         self.effort.show_estimates(seconds)
 
     def _show_failure(self, error: Exception) -> None:
-        if self.step is not Step.FOLDER:
-            self._go(Step(self.step - 1))
+        if self.page is not Page.FOLDER:
+            self._go(Page(self.page - 1))
         self.status.setText(f"That did not work: {error}")
 
     def _show_result(self, result: Adaptation) -> None:
@@ -173,7 +173,7 @@ class Wizard(QDialog):
         self.adaptation = result
         name = library.free_name(f"Adapted to {self._plan().folder.name[:40]}")
         self.review.show_result(result, self._parent_model.card.thresholds, name)
-        self._go(Step.REVIEW)
+        self._go(Page.REVIEW)
 
     def _remember(self, plan: Plan) -> None:
         paths = (plan.folder, plan.genuine, plan.source)

@@ -1,0 +1,140 @@
+"""One table of actions drives the menus, the keys and the help sheet."""
+
+from dataclasses import dataclass
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QDialog, QGridLayout, QMainWindow, QMenu, QWidget
+
+from seamlight_app.gui.widgets.common import STRETCH, column, label, row
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    text: str
+    key: str = ""
+    needs: str = ""  # what must be there for it to apply: see `Window._enable_actions`
+    icon: str = ""
+    short: str = ""  # on a button
+    checked: bool | None = None
+
+
+MENUS: dict[str, tuple[Entry | None, ...]] = {
+    "&File": (
+        Entry("add_files", "Add files…", "Ctrl+O", icon="add"),
+        Entry("add_folder", "Add folder…", "Ctrl+Shift+O", icon="folder"),
+        Entry("demonstration", "Try the demonstration clip"),
+        None,
+        Entry("new_case", "New case", "Ctrl+N", "case"),
+        Entry("open_case", "Open case…"),
+        Entry("save_case", "Save case as…", "Ctrl+S", "case"),
+        Entry("verify", "Verify case", needs="case"),
+        Entry("relink", "Find moved evidence…", needs="case"),
+        None,
+        Entry("report", "Export report…", "Ctrl+E", "case", "report"),
+        Entry("export_frame", "Export frame as PNG…", needs="picture"),
+        Entry("export_face", "Export face as PNG…", needs="inspected"),
+        None,
+        Entry("quit", "Quit", "Ctrl+Q"),
+    ),
+    "&Analysis": (
+        Entry("analyse", "Analyse", needs="file"),
+        Entry("every_frame", "Score every frame", needs="file"),
+        Entry("other_model", "Analyse with another model…", needs="file"),
+        None,
+        Entry("range_start", "Start the range here", "I", "video"),
+        Entry("range_end", "End the range here", "O", "video"),
+        Entry("score_range", "Score every frame in the range", "R", "range", short="Score range"),
+        None,
+        Entry("pause", "Pause the queue", "P", "queue", "pause", checked=False),
+        Entry("cancel", "Cancel the queue", needs="queue", icon="stop"),
+    ),
+    "&Detector": (
+        Entry("adapt", "Adapt to a folder…", icon="adapt", short="Adapt"),
+        Entry("models", "Models…"),
+        Entry("rescore", "Score the case again", needs="case"),
+        None,
+        Entry("backbone", "Use a backbone from a folder…"),
+    ),
+    "&Go": (
+        Entry("play", "Play or pause", "Space", "video", "play"),
+        Entry("rewind", "Play backwards, or faster", "J", "video"),
+        Entry("halt", "Stop", "K", "video"),
+        Entry("forward", "Play forwards, or faster", "L", "video"),
+        Entry("step_back", "Previous frame", "Left", "video", "previous"),
+        Entry("step", "Next frame", "Right", "video", "next"),
+        Entry("jump_back", "Back a second", "Shift+Left", "video"),
+        Entry("jump", "Forward a second", "Shift+Right", "video"),
+        Entry("go_to", "Go to frame…", "Ctrl+G", "video"),
+        None,
+        Entry("previous_sample", "Previous sample of this face", ",", "face"),
+        Entry("next_sample", "Next sample of this face", ".", "face"),
+        Entry("previous_stretch", "Previous flagged stretch", "Shift+F", "stretch"),
+        Entry("next_stretch", "Next flagged stretch", "F", "stretch", "flag"),
+        Entry("previous_file", "Previous file", "Shift+N", "file"),
+        Entry("next_file", "Next file", "N", "file"),
+        None,
+        Entry("bookmark", "Bookmark this frame", "B", "picture", "bookmark", "Bookmark"),
+    ),
+    "Fa&ce": (
+        Entry("sheet", "Highest and lowest frames…", "S", "scored face", short="Highest and lowest"),
+        Entry("rename", "Rename…", "F2", "stored face"),
+        Entry("merge", "Merge into another face…", needs="stored faces"),
+        Entry("split", "Split at this frame", needs="stored face"),
+        Entry("exclude", "Exclude…", needs="stored face"),
+        Entry("undo", "Undo the last correction", "Ctrl+Z", "correction"),
+    ),
+    "&View": (
+        Entry("boxes", "Boxes", "X", checked=True),
+        Entry("heat", "Grad-CAM overlay", "G", checked=False),
+        Entry("wavelet", "Wavelet overlay", "W", checked=False),
+        None,
+        Entry("zoom_in", "Zoom in", "+", "file"),
+        Entry("zoom_out", "Zoom out", "-", "file"),
+        Entry("actual_size", "Actual pixels", "1", "file"),
+        Entry("fit", "Fit the picture", "0", "file"),
+        None,
+        Entry("dark", "Dark theme", checked=True),
+        Entry("reset_layout", "Reset the layout"),
+    ),
+    "&Help": (Entry("help", "Keys", "F1"),),
+}
+ENTRIES = {entry.name: entry for entries in MENUS.values() for entry in entries if entry}
+
+
+def build_menus(window: QMainWindow) -> tuple[dict[str, QAction], dict[str, QMenu]]:
+    actions, menus = {}, {}
+    for title, entries in MENUS.items():
+        menu = menus[title] = window.menuBar().addMenu(title)
+        for entry in entries:
+            if entry is None:
+                menu.addSeparator()
+                continue
+            action = actions[entry.name] = menu.addAction(entry.text)
+            action.setShortcut(QKeySequence(entry.key))
+            action.setIconText(entry.short or entry.text.removesuffix("…"))
+            action.setToolTip(f"{entry.text} ({_key(entry)})" if entry.key else entry.text)
+            action.setIconVisibleInMenu(False)
+            action.setCheckable(entry.checked is not None)
+            action.setChecked(bool(entry.checked))
+    return actions, menus
+
+
+class HelpSheet(QDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Keys")
+        keys = [(_key(entry), entry.text.removesuffix("…")) for entry in ENTRIES.values() if entry.key]
+        keys += [("Wheel", "Zoom the picture or the timeline"), ("Drag", "Pan the picture, or scrub the timeline")]
+        keys += [("Shift+drag", "Select a range on the timeline")]
+        grid, height = QGridLayout(), (len(keys) + 1) // 2
+        grid.setHorizontalSpacing(18)
+        for position, (key, text) in enumerate(keys):
+            side, line = divmod(position, height)
+            grid.addWidget(label(key, "faint"), line, 2 * side)
+            grid.addWidget(label(text), line, 2 * side + 1)
+        self.setLayout(column(row(label("Keys", "title"), STRETCH), grid, margin=18))
+
+
+def _key(entry: Entry) -> str:
+    return QKeySequence(entry.key).toString(QKeySequence.SequenceFormat.NativeText)

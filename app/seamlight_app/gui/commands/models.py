@@ -1,0 +1,59 @@
+"""What the actions do to the detector."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QSettings
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QDialog, QWidget
+
+from seamlight.models import library
+from seamlight.models.file import Model
+from seamlight_app.gui.adaptation.wizard import Wizard
+from seamlight_app.gui.dialogs import prompts
+from seamlight_app.gui.dialogs.model_manager import ModelManager
+from seamlight_app.gui.state.engine import Job
+from seamlight_app.gui.state.workspace import Workspace
+from seamlight_app.gui.widgets.common import Notice
+
+
+class ModelCommands:
+    def __init__(
+        self, parent: QWidget, workspace: Workspace, settings: QSettings, notice: Notice, rescore: QAction
+    ) -> None:
+        self._parent, self._workspace, self._settings = parent, workspace, settings
+        self._notice, self._rescore_action = notice, rescore
+        self.wizard: Wizard | None = None
+
+    def handlers(self) -> dict[str, Callable[[], object]]:
+        chores = self._workspace.chores
+        return {
+            "adapt": lambda: self._workspace.records.run(library.find_model, self._show_wizard),
+            "models": self._manage,
+            "rescore": lambda: chores.run(library.find_model, self._rescore),
+        }
+
+    def close(self) -> None:
+        for dialog in (*self._parent.findChildren(ModelManager), *filter(None, [self.wizard])):
+            dialog.done(QDialog.DialogCode.Rejected)
+
+    def _show_wizard(self, parent: Model) -> None:
+        if not self.wizard:
+            self.wizard = Wizard(self._parent, self._settings, parent)
+            self.wizard.kept.connect(self._activated)
+            self.wizard.finished.connect(lambda: setattr(self, "wizard", None))
+        self.wizard.show()
+        self.wizard.raise_()
+
+    def _manage(self) -> None:
+        manager = ModelManager(self._parent)
+        manager.activated.connect(self._activated)
+        prompts.present(manager)
+
+    def _activated(self, name: str) -> None:
+        self._workspace.engine.warm_up()
+        offer = self._rescore_action if self._workspace.items else None
+        self._notice.say(f"{name} is now the active detector.", offer)
+
+    def _rescore(self, model: Model) -> None:
+        if case := self._workspace.case:
+            self._workspace.enqueue([Job(case, path, model=model) for path in self._workspace.items])

@@ -1,0 +1,60 @@
+"""What the file says about itself, what was examined, and by which model."""
+
+from collections.abc import Iterator
+
+from PySide6.QtGui import QColor, QFont, QTextCharFormat, QTextCursor
+from PySide6.QtWidgets import QTextEdit
+
+from seamlight.reports import wording
+from seamlight_app.gui.state.shown import Shown
+from seamlight_app.gui.state.workspace import Workspace
+from seamlight_app.gui.widgets import theme
+
+
+class FactsPanel(QTextEdit):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(readOnly=True, placeholderText="Open a file to see its facts.")
+        self._workspace = workspace
+        self._rows: object = None
+        self.setFrameShape(QTextEdit.Shape.NoFrame)
+        self.document().setDocumentMargin(9)
+        workspace.shown_changed.connect(self.refresh)
+
+    def refresh(self) -> None:
+        rows = list(_rows(self._workspace.shown)) if self._workspace.shown else []
+        if (rows, theme.current()) == self._rows:
+            return
+        self._rows = rows, theme.current()
+        self.clear()
+        cursor, name_style, gap = QTextCursor(self.document()), QTextCharFormat(), QTextCharFormat()
+        name_style.setForeground(QColor(theme.current().faint))
+        name_style.setFontWeight(QFont.Weight.DemiBold)
+        gap.setFontPointSize(3)
+        for name, value in rows:
+            cursor.insertText(f"{name}\n", name_style)
+            cursor.insertText(value, QTextCharFormat())
+            cursor.insertText("\n \n", gap)
+        self.moveCursor(QTextCursor.MoveOperation.Start)
+
+
+def _rows(shown: Shown) -> Iterator[tuple[str, str]]:
+    yield "Location", str(shown.path)
+    if shown.exhibit:
+        yield "SHA-256", shown.exhibit.sha256
+        yield "Taken in", f"{shown.exhibit.taken_in}, {shown.exhibit.size:,} bytes"
+    if shown.description:
+        yield "Content Credentials", wording.credentials(shown.description.credentials)
+        yield from wording.file_facts(shown.description.facts)
+        if tags := shown.description.facts.tags:
+            yield "Tags, which anyone can write", "\n".join(f"{name}: {value[:300]}" for name, value in tags.items())
+    if shown.run and shown.card:
+        settings = shown.run.summary.settings
+        limits = settings.thresholds
+        yield "Examined", shown.examined
+        yield "Model", f"{settings.model_name} ({settings.model_sha256[:12]}) on {settings.runtime}"
+        yield "Thresholds", f"{limits.lower:.3f} and {limits.upper:.3f}, set on {limits.basis}"
+        for result in shown.card.validation:
+            genuine, forged = (wording.rate(each.flagged, each.scored) for each in (result.genuine, result.forged))
+            yield f"Measured on {result.name}", f"Genuine flagged: {genuine}\nForged flagged: {forged}"
+        if shown.card.blind_spots:
+            yield "Known blind spots", "\n".join(shown.card.blind_spots)

@@ -1,0 +1,151 @@
+"""The engine thread: it owns the detector and works through the queue."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from seamlight.analysis.analyzer import DEFAULT_SAMPLING, Analyzer
+from seamlight.analysis.examination import Watcher
+from seamlight.analysis.results import Sampling
+from seamlight.cases.case import Case
+from seamlight.cases.casework import analyze_into, score_range
+from seamlight.cases.records import Exhibit, Run
+from seamlight.core.progress import Progress
+from seamlight.errors import Cancelled, SeamlightError
+from seamlight.models.backbones import needs_download
+from seamlight.models.file import Model
+from seamlight.models.library import find_model
+from seamlight_app.gui.state.background import JobThread, OnError
+from seamlight_app.gui.state.shown import live_shown
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    case: Case
+    path: Path
+    sampling: Sampling = DEFAULT_SAMPLING
+    model: Model | None = None  # the active one
+    extends: tuple[Exhibit, Run, int, int] | None = None  # a run, and the range of frames to add to it
+
+
+class Engine(QObject):
+    """Its methods and signals belong to the GUI thread."""
+
+    changed = Signal()  # the queue, or whether it is paused
+    progressed = Signal(object)
+    loaded = Signal(str)  # the model and the device, in words
+    needs_download = Signal(str)
+    results_so_far = Signal(object)
+    ended = Signal(object, object)  # a job, and its run's id or the error that stopped it
+
+    def __init__(self, on_error: OnError) -> None:
+        super().__init__()
+        self.waiting: list[Job] = []
+        self.current: Job | None = None
+        self._on_error = on_error
+        self._thread = JobThread("engine", on_error)
+        self._analyzer: Analyzer | None = None
+        self._may_run = threading.Event()
+        self._may_run.set()
+        self._cancelled: Job | None = None
+        self._closed = False
+        self._reported_at = 0.0
+
+    @property
+    def paused(self) -> bool:
+        return not self._may_run.is_set()
+
+    def warm_up(self) -> None:
+        """Loads the detector ahead of the first file, unless that would start a download that nobody asked for."""
+
+        def load() -> None:
+            model = find_model()
+            if needs_download(model.card):
+                size = model.card.backbone.size // 10**6
+                text = f"The first analysis downloads the detector's backbone ({size} MB) from huggingface.co, once."
+                self._thread.dispatcher.post(self.needs_download.emit, text)
+            else:
+                self._load(model, None)
+
+        self._thread.run(load, lambda _: self.changed.emit())
+
+    def add(self, jobs: Sequence[Job], first: bool = False) -> None:
+        self.waiting = [*jobs, *self.waiting] if first else [*self.waiting, *jobs]
+        self._advance()
+
+    def promote(self, path: Path) -> None:
+        self.waiting.sort(key=lambda job: job.path != path)
+
+    def set_paused(self, paused: bool) -> None:
+        if paused:
+            self._may_run.clear()
+        else:
+            self._may_run.set()
+        self._advance()
+
+    def cancel_all(self) -> list[Job]:
+        """Gives the jobs that had not begun."""
+        dropped, self.waiting = self.waiting, []
+        self._cancelled = self.current
+        self.set_paused(False)
+        return dropped
+
+    def when_idle(self, then: Callable[[], object]) -> None:
+        self._thread.run(lambda: None, lambda _: then())
+
+    def close(self) -> None:
+        self._closed = True
+        self._may_run.set()
+        if self._analyzer:
+            self._analyzer.close()
+        self._thread.close()
+
+    def _advance(self) -> None:
+        if self.waiting and not self.current and not self.paused:
+            job = self.current = self.waiting.pop(0)
+            self._thread.run(partial(self._work, job), partial(self._end, job), partial(self._end, job))
+        self.changed.emit()
+
+    def _end(self, job: Job, result: int | Exception) -> None:
+        self.current = None
+        if isinstance(result, SeamlightError) and result.stops_batch:
+            self.waiting.insert(0, job)
+            self._may_run.clear()
+            self._on_error(result)
+        else:
+            self.ended.emit(job, result)
+        self._advance()
+
+    def _work(self, job: Job) -> int:
+        analyzer = self._load(job.model or find_model(), job)
+        post = self._thread.dispatcher.post
+        watcher = Watcher(
+            partial(self._report, job), lambda analysis: post(self.results_so_far.emit, live_shown(analysis))
+        )
+        if job.extends:
+            return score_range(job.case, analyzer, *job.extends, watcher).summary.id
+        return analyze_into(job.case, analyzer, job.path, job.sampling, watcher).summary.id
+
+    def _load(self, model: Model, job: Job | None) -> Analyzer:
+        if not self._analyzer or self._analyzer.model.sha256 != model.sha256:
+            if self._analyzer:
+                self._analyzer.close()
+                self._analyzer = None
+            self._analyzer = Analyzer(model, on_progress=partial(self._report, job), low_priority=True)
+            self._thread.dispatcher.post(self.loaded.emit, f"{model.card.name} · {self._analyzer.runtime}")
+        if self._closed:
+            self._analyzer.close()
+        return self._analyzer
+
+    def _report(self, job: Job | None, progress: Progress) -> None:
+        self._may_run.wait()
+        if self._closed or (job and job is self._cancelled):
+            raise Cancelled
+        if time.monotonic() - self._reported_at > 0.05 or not progress.done:
+            self._reported_at = time.monotonic()
+            self._thread.dispatcher.post(self.progressed.emit, progress)

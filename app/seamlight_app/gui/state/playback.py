@@ -1,0 +1,143 @@
+"""Which frame is on screen, and the clock that moves it."""
+
+import time
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QImage
+
+from seamlight.core.arrays import Floats
+from seamlight.explain.settings import WaveletSettings
+from seamlight.media.facts import MediaFacts
+from seamlight.media.held import probe
+from seamlight_app.gui.state.background import JobThread
+from seamlight_app.gui.widgets.images import to_image
+
+_FASTEST = 8
+
+
+@dataclass(frozen=True)
+class Screen:
+    frame: int
+    time: float
+    picture: QImage
+    detail: QImage | None
+
+
+class Playback(QObject):
+    """Asks for one frame at a time, always the one wanted now. A slow machine drops frames, never time."""
+
+    opened = Signal()
+    arrived = Signal()
+    speed_changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.path: Path | None = None
+        self.facts: MediaFacts | None = None
+        self.times: Floats = np.zeros(1)
+        self.screen: Screen | None = None
+        self.error = ""
+        self.wanted = self.speed = 0
+        self.moved = False  # since the file was opened
+        self.wavelets: WaveletSettings | None = None
+        self.screen_pixels = 1280
+        self._thread = JobThread("player", self._failed)
+        self._started = 0.0, 0.0
+        self._clock = QTimer(self, interval=5, timerType=Qt.TimerType.PreciseTimer)
+        self._clock.timeout.connect(self._tick)
+
+    def warm_up(self) -> None:
+        modules = "seamlight.explain.views", "seamlight.media.video", "seamlight.media.still"
+        self._thread.run(partial(self._thread.worker.start, *modules))
+
+    def open(self, path: Path | None) -> None:
+        self.play(0)
+        self.path, self.facts, self.screen, self.error, self.wanted = path, None, None, "", 0
+        self.moved = False
+        self.opened.emit()
+        self.arrived.emit()
+        if path:
+            job = partial(self._thread.worker.call, probe, path)
+            self._thread.run(job, partial(self._probed, path), partial(self._failed, path=path), key="open")
+
+    def seek(self, frame: int) -> None:
+        if self.facts:
+            self.moved = True
+            self.wanted = min(max(frame, 0), self.facts.frames - 1)
+            self._started = time.monotonic(), float(self.times[self.wanted])
+            self.refresh()
+
+    def seek_time(self, seconds: float) -> None:
+        self.seek(self.frame_at(seconds))
+
+    def frame_at(self, seconds: float) -> int:
+        return max(0, int(np.searchsorted(self.times, seconds + 1e-6, "right")) - 1)
+
+    def step(self, frames: int) -> None:
+        self.play(0)
+        self.seek(self.wanted + frames)
+
+    def jump(self, seconds: float) -> None:
+        self.seek_time(float(self.times[self.wanted]) + seconds)
+
+    def shuttle(self, direction: int) -> None:
+        """J and L: each press in one direction doubles the speed."""
+        self.play(direction * min(_FASTEST, 2 * abs(self.speed)) if self.speed * direction > 0 else direction)
+
+    def play(self, speed: int) -> None:
+        last = self.facts.frames - 1 if self.facts else 0
+        speed = speed if last else 0
+        if speed == self.speed:
+            return
+        self.speed = speed
+        if speed:
+            self._clock.start()
+        else:
+            self._clock.stop()
+        self.seek(0 if speed > 0 and self.wanted == last else self.wanted)
+        self.speed_changed.emit()
+
+    def refresh(self) -> None:
+        if self.path and self.facts:
+            size = self.screen_pixels if self.speed else None
+            job = partial(self._fetch, self.path, self.wanted, float(self.times[self.wanted]), size, self.wavelets)
+            self._thread.run(job, partial(self._arrive, self.path), partial(self._failed, path=self.path), key="frame")
+
+    def close(self) -> None:
+        self._clock.stop()
+        self._thread.close()
+
+    def _tick(self) -> None:
+        began, origin = self._started
+        now = origin + (time.monotonic() - began) * self.speed
+        if (frame := self.frame_at(now)) != self.wanted:
+            self.wanted = frame
+            self.refresh()
+        if not 0 <= now <= self.times[-1]:
+            self.play(0)
+
+    def _fetch(self, path: Path, frame: int, at: float, size: int | None, wavelets: WaveletSettings | None) -> Screen:
+        from seamlight.explain.views import screen_frame  # brings OpenCV, which the window must not wait for
+
+        picture, detail = self._thread.worker.call(screen_frame, path, frame, size, wavelets)
+        return Screen(frame, at, to_image(picture), None if detail is None else to_image(detail))
+
+    def _probed(self, path: Path, found: tuple[MediaFacts, Floats]) -> None:
+        if path == self.path:
+            self.facts, self.times = found
+            self.opened.emit()
+            self.refresh()
+
+    def _arrive(self, path: Path, screen: Screen) -> None:
+        if path == self.path and self.facts:
+            self.screen, self.error = screen, ""
+            self.arrived.emit()
+
+    def _failed(self, error: Exception, path: Path | None = None) -> None:
+        if path == self.path:
+            self.screen, self.error = None, str(error)
+            self.arrived.emit()

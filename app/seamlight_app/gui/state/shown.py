@@ -1,0 +1,90 @@
+"""What the views show of one file. It is built off the GUI thread, so that drawing has nothing left to work out."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from seamlight.analysis.results import Analysis, Sample
+from seamlight.cases.case import Case
+from seamlight.cases.records import Annotation, Description, Exhibit, Run, RunSummary
+from seamlight.cases.review import Review, ReviewedFace, review
+from seamlight.faces.records import Region
+from seamlight.models.card import ModelCard
+from seamlight.reports import wording
+
+_SHEET_FRAMES = 6
+
+
+@dataclass(frozen=True)
+class Position:
+    """Where a face is in some frame. Between samples it is interpolated, and has no score."""
+
+    box: tuple[float, ...]
+    region: Region
+    sample: Sample | None
+
+
+class ShownFace:
+    def __init__(self, face: ReviewedFace, compared: Analysis | None) -> None:
+        self.face, self.track, self.id = face, face.track, face.track.id
+        self.quality = wording.quality(face.track)
+        self.key_sample = face.track.key_sample
+        ranked = face.track.ranked
+        self.highest, self.lowest = ranked[:_SHEET_FRAMES], ranked[::-1][:_SHEET_FRAMES]
+        self.line = np.array(face.track.line())
+        self.declined = np.array([sample.time for sample in face.track.samples if sample.score is None])
+        self.compared = compared.same_face(face.track) if compared else None
+        self.compared_line = np.array(self.compared.line()) if self.compared else None
+        self._frames = np.array([sample.frame for sample in face.track.samples])
+
+    def at(self, frame: int, time: float) -> Position | None:
+        samples = self.track.samples
+        index = int(np.searchsorted(self._frames, frame))
+        before, after = samples[max(index - 1, 0)], samples[min(index, len(samples) - 1)]
+        if after.frame == frame:
+            return Position(after.box, after.region, after)
+        if before is not after and before.end >= after.start:
+            share = (time - before.time) / max(after.time - before.time, 1e-9)
+            mixed = [
+                a + (b - a) * share for a, b in zip(before.box + before.region, after.box + after.region, strict=True)
+            ]
+            return Position(tuple(mixed[:4]), Region(*mixed[4:]), None)
+        return next((Position(s.box, s.region, None) for s in (before, after) if s.start <= time < s.end), None)
+
+
+@dataclass(frozen=True)
+class Shown:
+    path: Path
+    exhibit: Exhibit | None = None
+    description: Description | None = None
+    annotations: tuple[Annotation, ...] = ()
+    runs: tuple[RunSummary, ...] = ()
+    run: Run | None = None  # None while the results are still coming in
+    card: ModelCard | None = None
+    review: Review | None = None
+    faces: tuple[ShownFace, ...] = ()
+    compared: RunSummary | None = None
+    examined: str = ""
+
+
+def load_shown(case: Case, path: Path, run_id: int | None, compared_id: int | None) -> Shown:
+    """Without a `run_id`, the latest run."""
+    exhibit = case.evidence.at(path)
+    if not exhibit:
+        return Shown(path)
+    runs = {run.id: run for run in case.runs.of(exhibit)}
+    about = path, exhibit, case.evidence.description(exhibit), tuple(case.annotations(exhibit)), tuple(runs.values())
+    if not runs:
+        return Shown(*about)
+    run = case.runs.load(exhibit, runs.get(run_id or 0) or runs[max(runs)])
+    compared = runs.get(compared_id or 0) if compared_id != run.summary.id else None
+    other = case.runs.load(exhibit, compared).analysis if compared else None
+    reviewed, card = case.review(run), case.runs.card(run.summary.settings.model_sha256)
+    faces = tuple(ShownFace(face, other) for face in reviewed.faces)
+    return Shown(*about, run, card, reviewed, faces, compared, wording.examined(run.analysis))
+
+
+def live_shown(analysis: Analysis) -> Shown:
+    reviewed = review(analysis)
+    return Shown(analysis.path, review=reviewed, faces=tuple(ShownFace(face, None) for face in reviewed.faces))

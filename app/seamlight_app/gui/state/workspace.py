@@ -1,0 +1,269 @@
+"""The open case and what is selected in it. Views subscribe to this, and never touch the case file themselves."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from seamlight.cases.case import Case, Item, unnamed_case_path
+from seamlight.cases.evidence import check_unchanged
+from seamlight.cases.records import Exhibit
+from seamlight.cases.store import Mode
+from seamlight.core.progress import Progress
+from seamlight.errors import Cancelled, CaseError, SeamlightError
+from seamlight.media.files import find_media, fingerprint_of
+from seamlight_app.gui.state.background import JobThread
+from seamlight_app.gui.state.engine import Engine, Job
+from seamlight_app.gui.state.shown import Shown, ShownFace, load_shown
+
+
+class Workspace(QObject):
+    case_changed = Signal()
+    items_changed = Signal()
+    selected = Signal()  # another file
+    shown_changed = Signal()
+    face_changed = Signal()
+    problem = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.case: Case | None = None
+        self.items: dict[Path, Item] = {}
+        self.shown: Shown | None = None
+        self.face_id: int | None = None
+        self.records = JobThread("case", self.report)  # quick reads and writes, in order
+        self.chores = JobThread("chores", self.report)  # hashing, searching and exporting
+        self.engine = Engine(self.report)
+        self.engine.results_so_far.connect(self._show_live)
+        self.engine.ended.connect(self._job_ended)
+        self._chosen_runs: tuple[int | None, int | None] = None, None
+        self._face_was_chosen = self._closed = False
+        self._checked: dict[Exhibit, object] = {}
+        self._interrupted: Job | None = None
+
+    @property
+    def face(self) -> ShownFace | None:
+        return next((face for face in self.shown.faces if face.id == self.face_id), None) if self.shown else None
+
+    def report(self, error: Exception) -> None:
+        if not isinstance(error, Cancelled):
+            self.problem.emit(error)
+
+    def check_open(self, progress: Progress) -> None:
+        """A progress callback that stops a chore when the window closes."""
+        if self._closed:
+            raise Cancelled
+
+    def open_case(self, path: Path | None, then: Callable[[], object] | None = None) -> None:
+        """None closes the case. A case that cannot be opened leaves the current one as it is."""
+        if not (self.case and path and self.case.path == path.absolute()):
+            self.records.run(partial(_open, path, "write"), partial(self._adopt, then))
+        elif then:
+            then()
+
+    def save_case_as(self, path: Path) -> None:
+        """The queue stops first, so that no result lands in the old file after it was copied."""
+        old, selected = self.case, self.shown.path if self.shown else None
+        if not old:
+            return
+
+        def move() -> tuple[Case | None, list[Item]]:
+            old.copy_to(path)
+            return _open(path, "write")
+
+        def tidy() -> None:
+            self.select(selected)
+            if old.path.parent == unnamed_case_path().parent:
+                self.engine.when_idle(lambda: self.records.run(old.path.unlink))
+
+        def failed(error: Exception) -> None:
+            self.report(error)
+            self.engine.add([Job(old, item.path) for item in self.items.values() if item.waiting])
+
+        self._stop_quietly()
+        self.engine.when_idle(lambda: self.records.run(move, partial(self._adopt, tidy), failed))
+
+    def add(self, paths: Sequence[Path]) -> None:
+        def find() -> list[Path]:
+            if found := find_media(Path(os.path.abspath(path)) for path in paths):  # noqa: PTH100
+                return found
+            raise SeamlightError(f"No videos or stills in {', '.join(map(str, paths))}")
+
+        self.chores.run(find, self._add_found)
+
+    def enqueue(self, jobs: Sequence[Job], first: bool = False) -> None:
+        self._set_waiting(jobs, True)
+        self.engine.add(jobs, first)
+
+    def cancel(self) -> None:
+        self._set_waiting(self.engine.cancel_all(), False)
+
+    def select(self, path: Path | None) -> None:
+        if path == (self.shown.path if self.shown else None):
+            return
+        self.shown, self.face_id = Shown(path) if path else None, None
+        self._chosen_runs, self._face_was_chosen = (None, None), False
+        if path:
+            self.engine.promote(path)
+            if exhibit := self.items.get(path, Item(path)).exhibit:
+                self.chores.run(partial(self._check, exhibit), key="check")
+        self.selected.emit()
+        self.shown_changed.emit()
+        self.face_changed.emit()
+        self.reload()
+
+    def select_face(self, face_id: int) -> None:
+        self.face_id, self._face_was_chosen = face_id, True
+        self.face_changed.emit()
+
+    def choose_runs(self, shown: int | None, compared: int | None) -> None:
+        self._chosen_runs = shown, compared
+        self.reload()
+
+    def change(self, edit: Callable[[Case], object]) -> None:
+        """Makes a change to the case, then shows the result."""
+        if self.case and self.shown:
+            self.records.run(partial(edit, self.case))
+            self._refresh_item(self.case, self.shown.path)
+            self.reload()
+
+    def reload(self) -> None:
+        if self.case and self.shown:
+            self.records.run(
+                partial(load_shown, self.case, self.shown.path, *self._chosen_runs), self._show, key="shown"
+            )
+
+    def reload_items(self, then: Callable[[], object]) -> None:
+        def loaded(items: list[Item]) -> None:
+            self._set_items(items)
+            then()
+
+        if self.case:
+            self.records.run(self.case.items, loaded)
+
+    def close(self) -> None:
+        self._closed = True
+        self.engine.close()
+        self.chores.close()
+        self.records.close(finish=True)
+        if self.case:
+            self.case.close()
+
+    def _adopt(self, then: Callable[[], object] | None, opened: tuple[Case | None, list[Item]]) -> None:
+        old, (self.case, items) = self.case, opened
+        self._stop_quietly()
+        if old:
+            self.engine.when_idle(lambda: self.records.run(old.close))
+        self.select(None)
+        self._set_items(items)
+        self.case_changed.emit()
+        if self.case and items:
+            self.engine.add([Job(self.case, item.path) for item in items if item.waiting])
+            self.select(items[0].path)
+        if then:
+            then()
+
+    def _stop_quietly(self) -> None:
+        """Stops the engine but leaves the case's own list of waiting files, to be resumed."""
+        self._interrupted = self.engine.current
+        self.engine.cancel_all()
+
+    def _add_found(self, paths: list[Path]) -> None:
+        if not self.case:
+            # A second drop may arrive before the first has made the case.
+            def adopt(opened: tuple[Case | None, list[Item]]) -> None:
+                if self.case and opened[0]:
+                    opened[0].close()
+                    opened[0].path.unlink()
+                else:
+                    self._adopt(None, opened)
+                self._add_found(paths)
+
+            self.records.run(partial(_open, unnamed_case_path(), "create"), adopt)
+            return
+        fresh = [path for path in paths if path not in self.items or not self.items[path].waiting]
+        self.enqueue([Job(self.case, path) for path in fresh], first=len(paths) == 1)
+        self.select(paths[0])
+
+    def _set_waiting(self, jobs: Iterable[Job], waiting: bool) -> None:
+        paths = [job.path for job in jobs if job.case is self.case]
+        if self.case and paths:
+            self.records.run(partial(self.case.set_waiting, paths, waiting))
+            for path in paths:
+                known = self.items.get(path)
+                self.items[path] = replace(known, waiting=waiting) if known else Item(path, waiting=waiting)
+            self.items_changed.emit()
+
+    def _set_items(self, items: Iterable[Item]) -> None:
+        self.items = {item.path: item for item in items}
+        self.items_changed.emit()
+
+    def _refresh_item(self, case: Case, path: Path) -> None:
+        def update(item: Item) -> None:
+            if case is self.case:
+                # A file that was moved here takes over its old line.
+                same = [
+                    each.path
+                    for each in self.items.values()
+                    if item.exhibit and each.exhibit and each.exhibit.id == item.exhibit.id
+                ]
+                self.items = {key: each for key, each in self.items.items() if key == path or key not in same}
+                self.items[path] = replace(item, waiting=self.items.get(path, item).waiting)
+                self.items_changed.emit()
+
+        self.records.run(partial(case.item, path), update)
+
+    def _job_ended(self, job: Job, result: int | Exception) -> None:
+        if job.case is not self.case or job is self._interrupted:
+            return
+        if not any(waiting.path == job.path for waiting in self.engine.waiting):
+            self._set_waiting([job], False)
+        self._refresh_item(job.case, job.path)
+        if isinstance(result, Exception) and (job.extends or not isinstance(result, SeamlightError)):
+            self.report(result)  # any other failure is recorded in the case, and shows on the file's own line
+        if self.shown and self.shown.path == job.path:
+            # A run that was asked for by name may be an older one that the case already held.
+            asked_for = result if isinstance(result, int) and (job.model or job.sampling.every_frame) else None
+            earlier = self.shown.runs[-1].id if self.shown.runs and job.model and not job.extends else None
+            self.choose_runs(asked_for, earlier or self._chosen_runs[1])
+
+    def _show_live(self, live: Shown) -> None:
+        if self.shown and self.engine.current and self.engine.current.case is self.case:
+            if not self.shown.exhibit and self.shown.path == live.path:
+                self.reload()
+            self._show(
+                replace(self.shown, path=live.path, run=None, review=live.review, faces=live.faces, compared=None)
+            )
+
+    def _show(self, shown: Shown) -> None:
+        if not self.shown or shown.path != self.shown.path:
+            return
+        if not shown.review and self.engine.current and self.engine.current.path == shown.path:
+            shown = replace(shown, review=self.shown.review, faces=self.shown.faces)  # keep the results so far
+        self.shown = shown
+        if not self.face or not self._face_was_chosen:
+            highest = max(shown.faces, key=lambda face: face.track.verdict.score or 0, default=None)
+            self.face_id = highest.id if highest else None
+        self.shown_changed.emit()
+        self.face_changed.emit()
+
+    def _check(self, exhibit: Exhibit) -> None:
+        """Results drawn over some other file's pixels would mislead, so looking at an exhibit checks it."""
+        state = fingerprint_of(exhibit.path) if exhibit.path.exists() else None
+        if state is None or self._checked.get(exhibit) != state:
+            check_unchanged(exhibit, self.check_open)
+            self._checked[exhibit] = state
+
+
+def _open(path: Path | None, mode: Mode) -> tuple[Case | None, list[Item]]:
+    if not path:
+        return None, []
+    case = Case(path, mode)
+    try:
+        return case, case.items()
+    except CaseError:
+        case.close()
+        raise

@@ -1,0 +1,108 @@
+"""The middle of the window: the file's outcome, the picture, the transport and the timeline."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QFontDatabase
+from PySide6.QtWidgets import QSplitter, QWidget
+
+from seamlight.reports import wording
+from seamlight_app.gui.state.inspection import Inspection
+from seamlight_app.gui.state.playback import Playback
+from seamlight_app.gui.state.shown import Shown
+from seamlight_app.gui.state.workspace import Workspace
+from seamlight_app.gui.viewer.timeline import Timeline
+from seamlight_app.gui.viewer.video_view import VideoView
+from seamlight_app.gui.widgets import theme
+from seamlight_app.gui.widgets.common import STRETCH, boxed, choice, column, label, row, tool
+
+
+class Player(QWidget):
+    def __init__(
+        self, workspace: Workspace, playback: Playback, inspection: Inspection, actions: Mapping[str, QAction]
+    ) -> None:
+        super().__init__()
+        self._workspace, self._playback = workspace, playback
+        self.outcome, self.meaning = label(role="title", wrap=True), label(role="faint", wrap=True)
+        self.view = VideoView(workspace, playback, inspection, actions)
+        self.timeline = Timeline(workspace, playback)
+        self.place, self._zoom = label(), label(role="faint")
+        self.place.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.run, self.compared = choice("Run"), choice("Run to compare with")
+        for box in (self.run, self.compared):
+            box.setMinimumWidth(120)
+            box.setSizeAdjustPolicy(box.SizeAdjustPolicy.AdjustToContents)
+            box.activated.connect(lambda: workspace.choose_runs(self.run.currentData(), self.compared.currentData()))
+        self._runs = boxed(row(self.run, label("compared with (blue)", "faint"), self.compared, STRETCH))
+        steps = (tool(actions[name]) for name in ("step_back", "play", "step", "next_stretch", "bookmark"))
+        transport = row(*steps, self.place, STRETCH, tool(actions["score_range"], text=True), self._zoom)
+        splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        splitter.addWidget(boxed(column(self.view, transport)))
+        splitter.addWidget(self.timeline)
+        splitter.setStretchFactor(0, 3)
+        splitter.setStretchFactor(1, 1)
+        splitter.setSizes([450, 150])
+        layout = column(self.outcome, self.meaning, splitter, self._runs, margin=5)
+        layout.setStretchFactor(splitter, 1)
+        self.setLayout(layout)
+        self.view.zoomed.connect(lambda: self._zoom.setText(f"{self.view.zoom:.0%}"))
+        for signal in (playback.arrived, playback.speed_changed):
+            signal.connect(self._show_place)
+        for signal in (playback.opened, workspace.shown_changed):
+            signal.connect(self._go_to_a_face)
+        workspace.items_changed.connect(self._show_outcome)
+        workspace.shown_changed.connect(self.refresh)
+
+    def refresh(self) -> None:
+        self._show_outcome()
+        if shown := self._workspace.shown:
+            self._show_runs(shown)
+
+    def _go_to_a_face(self) -> None:
+        """A file whose first frame does not show its main face opens on a frame that does."""
+        face, shown, playback = self._workspace.face, self._workspace.shown, self._playback
+        if face and shown and shown.run and playback.facts and not playback.moved and not face.at(0, 0):
+            playback.seek(face.key_sample.frame)
+
+    def _show_outcome(self) -> None:
+        shown, colour = self._workspace.shown, theme.current().text
+        item = self._workspace.items.get(shown.path) if shown else None
+        if item and item.error and not item.waiting:
+            title, meaning = "This file could not be analysed", f"{item.path.name}: {item.error}."
+        elif shown and shown.run and shown.review:
+            verdict, limits = shown.review.verdict, shown.run.summary.settings.thresholds
+            title = f"{theme.MARKS[verdict.outcome]} {wording.brief(verdict)}"
+            title += "" if verdict.score is None else f" · {wording.score(verdict.score)}"
+            remarks = wording.damage(shown.run.analysis), "" if limits.validated else wording.UNVALIDATED
+            meaning = " ".join(filter(None, (wording.MEANINGS[verdict.outcome], *remarks)))
+            colour = theme.current().colour(verdict.outcome).name()
+        elif item and item.waiting:
+            title, meaning = "Analysing…", "Scores appear as they come. The outcome follows when the file is done."
+        else:
+            title, meaning = (
+                ("", "") if item and item.verdict else ("Not analysed", "Choose Analyse in the Analysis menu.")
+            )
+        self.outcome.setText(title)
+        self.meaning.setText(meaning)
+        if (style := f"color: {colour}") != self.outcome.styleSheet():
+            self.outcome.setStyleSheet(style)
+
+    def _show_runs(self, shown: Shown) -> None:
+        self._runs.setVisible(len(shown.runs) > 1)
+        self.run.clear()
+        self.compared.clear()
+        self.compared.addItem("nothing", None)
+        for run in shown.runs:
+            for box in (self.run, self.compared):
+                box.addItem(f"Run {run.id}: {run.settings.model_name}, {wording.number(run.verdict.score)}", run.id)
+        self.run.setCurrentIndex(self.run.findData(shown.run.summary.id) if shown.run else -1)
+        self.compared.setCurrentIndex(self.compared.findData(shown.compared.id) if shown.compared else 0)
+
+    def _show_place(self) -> None:
+        screen, facts, speed = self._playback.screen, self._playback.facts, self._playback.speed
+        pace = "" if speed in (0, 1) else f"  {speed}×"
+        self.place.setText(
+            f"{wording.timecode(screen.time)}  frame {screen.frame} / {facts.frames - 1}{pace}"
+            if screen and facts
+            else ""
+        )

@@ -1,0 +1,1 @@
+"""Adapting a model to an unlabelled folder, and checking the result."""

@@ -1,0 +1,100 @@
+"""An adaptation's safety checks. None of them needs a label for any file in the folder."""
+
+import numpy as np
+from scipy.stats import spearmanr
+
+from seamlight.adaptation.fitting import Fit
+from seamlight.adaptation.selftraining import Knowledge, left_out_predictions, self_train
+from seamlight.adaptation.table import Role, Table
+from seamlight.core.arrays import Floats, Indices
+from seamlight.core.log_odds import to_log_odds
+from seamlight.evaluation.metrics import auc
+from seamlight.models.card import Check, Thresholds
+
+FEWEST_EXAMPLES = 12
+_CHANCE_PAIRS = 0.05  # of files have a look-alike in a folder of unrelated ones
+_SURROUNDINGS_TELL = 0.9
+_MOST_AUC_LOST = 0.06  # the blends are of faces that the parent scores low, which flatters it by a few points
+_MOST_CHANGE = 0.02
+_LEAST_AGREEMENT = 0.1
+
+
+def examples_in(table: Table, known: Knowledge, scores: Floats) -> int:
+    """About how many forgeries there are to learn from: look-alike pairs, or files that stand out from the genuine."""
+    pairs = len(known.pairs) - _CHANCE_PAIRS * len(known.unknown)
+    if len(known.genuine) < FEWEST_EXAMPLES:
+        return max(0, round(pairs))
+    by_chance = 2 * np.sqrt((1 / len(known.genuine) + 1 / len(known.unknown)) / 12)  # two standard errors of an AUC
+    excess = auc(*(table.means(scores)[rows] for rows in (known.genuine, known.unknown))) - 0.5
+    return max(0, round(max(pairs, 2 * excess * len(known.unknown) * (excess > by_chance))))
+
+
+def something_to_learn(examples: int, known: Knowledge, flagged: int) -> Check:
+    name = "Something to learn from"
+    found = f"The parent flags {flagged} of {len(known.unknown)} files. Look-alike pairs: {len(known.pairs)}."
+    if examples >= FEWEST_EXAMPLES:
+        return Check(name, True, f"About {examples} files can be set against others. {found}")
+    advice = (
+        "Too few files stand out from the genuine footage, or have a look-alike."
+        if len(known.genuine)
+        else "Nothing divides the folder in two: add known-genuine footage of the same kind."
+    )
+    return Check(name, False, f"{advice} {found}")
+
+
+def same_kind(table: Table, fit: Fit) -> Check:
+    """If their surroundings give the high scorers away, the readout has learned a camera or a site, not a forgery."""
+    name = "The genuine footage is of the same kind"
+    genuine, scores = fit.known.genuine, table.means(fit.held_out)
+    high = fit.known.unknown[scores[fit.known.unknown] > np.quantile(scores[genuine], 0.95)]
+    rows = np.concatenate([high, genuine])
+    guesses = left_out_predictions(fit.control[np.ix_(rows, rows)], np.isin(rows, high).astype(float))
+    if len(high) >= FEWEST_EXAMPLES and auc(guesses[len(high) :], guesses[: len(high)]) > _SURROUNDINGS_TELL:
+        return Check(name, False, "The folder differs from it all over the picture, so it was set aside.")
+    return Check(name, True, "The surroundings of the faces do not give away which files score high.")
+
+
+def in_the_face(table: Table, fit: Fit) -> Check:
+    scores, name = table.means(fit.held_out), "The difference lies in the face"
+    whole, around = (1 - next(self_train(kernel, scores, fit.known)).error for kernel in (fit.kernel, fit.control))
+    share = max(0.0, around) / max(whole, 0.1)
+    finding = f"The surroundings alone explain {min(share, 1):.0%} as much as the whole picture"
+    if share > _SURROUNDINGS_TELL:
+        return Check(name, False, f"{finding}, as when the files are copies at different qualities.")
+    return Check(name, True, f"{finding}.")
+
+
+def no_worse(table: Table, after: Floats, limits: tuple[Thresholds, Thresholds], rows: Indices) -> list[Check]:
+    """Sets each face's new log-odds against those in the table. `limits` are the old thresholds and the new."""
+    means = table.means(table.faces.log_odds), table.means(after)
+    flags = [scores >= to_log_odds(each.upper) for scores, each in zip(means, limits, strict=True)]
+
+    def among(*roles: Role) -> Indices:
+        return np.intersect1d(table.of(*roles), rows)
+
+    def flagged(name: str, noun: str, members: Indices, direction: int) -> list[Check]:
+        old, new = (int(each[members].sum()) for each in flags)
+        finding = f"{new} of {len(members)} {noun} are flagged, against {old} by the parent."
+        return [Check(name, direction * (new - old) <= _MOST_CHANGE * len(members), finding)] if len(members) else []
+
+    unknown, forged = among(Role.UNKNOWN), among(Role.BLEND, Role.FORGED)
+    originals = np.union1d(table.origins[among(Role.BLEND)], among(Role.GENUINE))
+    old, new = (auc(scores[originals], scores[forged]) for scores in means)
+    agreement = float(np.nan_to_num(spearmanr(means[0][unknown], means[1][unknown]).statistic))
+    before, kept = int(flags[0][unknown].sum()), int((flags[0] & flags[1])[unknown].sum())
+    return [
+        Check("No collapse", agreement >= _LEAST_AGREEMENT, f"Rank correlation with the parent: {agreement:.2f}."),
+        Check(
+            "Known forgeries are still told apart",
+            old - new <= _MOST_AUC_LOST,
+            f"AUC on {len(forged)} blends and labelled forgeries: {100 * new:.0f}, against {100 * old:.0f}.",
+        ),
+        Check(
+            "The parent's flags are kept",
+            before - kept <= _MOST_CHANGE * len(unknown),
+            f"{kept} of the {before} folder files that the parent flags are still flagged.",
+        ),
+        *flagged("Known forgeries are still flagged", "blends and labelled forgeries", forged, -1),
+        *flagged("No more false alarms", "genuine files", among(Role.GENUINE), 1),
+        *flagged("Recompression is not taken for forgery", "degraded copies", among(Role.COPY), 1),
+    ]

@@ -1,0 +1,1 @@
+"""What every layer shares: progress, storage, array types and log-odds."""

@@ -1,0 +1,73 @@
+"""Where Seamlight keeps its own files, and how it writes and hashes them."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock
+
+from seamlight.core.progress import OnProgress, Progress, ignore
+from seamlight.errors import SeamlightError
+
+_SCRATCH, _IN_USE = ".seamlight-partial-", ".in-use"
+
+
+def home() -> Path:
+    """Cases that were never given a name, the model library, imported backbones and settings."""
+    return _private(os.environ.get("SEAMLIGHT_HOME") or platformdirs.user_data_dir("seamlight", False))
+
+
+def cache(part: str = "") -> Path:
+    """Compiled models and the checkpoints of unfinished jobs. Safe to delete."""
+    root = _private(os.environ.get("SEAMLIGHT_CACHE") or platformdirs.user_cache_dir("seamlight", False))
+    return _private(root / part)  # the root may be a folder that others can read
+
+
+def sha256_of(path: Path, on_progress: OnProgress = ignore) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        while block := file.read(1 << 22):
+            digest.update(block)
+            on_progress(Progress("Hashing", file.tell(), size))
+    return digest.hexdigest()
+
+
+@contextmanager
+def scratch_in(parent: Path) -> Iterator[Path]:
+    """A private, temporary folder. Any that a killed process left in the same place is removed: it may hold faces."""
+    for lock in parent.glob(f"{_SCRATCH}*/{_IN_USE}"):
+        with suppress(OSError):  # it is in use, or someone else's
+            with FileLock(lock, 0):
+                pass
+            shutil.rmtree(lock.parent)
+    with tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=parent) as folder, FileLock(Path(folder, _IN_USE)):
+        yield Path(folder)
+
+
+@contextmanager
+def staged(destination: Path) -> Iterator[Path]:
+    """A path to write a file or folder at, which becomes `destination` only if the block succeeds."""
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    with scratch_in(destination.parent) as folder:
+        draft = folder / destination.name
+        yield draft
+        if draft.is_dir() and destination.is_dir():
+            destination.rmdir()  # only an empty one can go, and Windows will not rename over it
+        draft.replace(destination)
+
+
+def require_empty_folder(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise SeamlightError(f"{folder} already holds something, and nothing is overwritten: choose a new folder")
+
+
+def _private(name: str | Path) -> Path:
+    folder = Path(name)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder

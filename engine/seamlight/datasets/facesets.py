@@ -1,0 +1,114 @@
+"""The faces in a set of files, ready to learn from."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from seamlight.analysis.results import Failure
+from seamlight.core.progress import OnProgress, Progress, ignore
+from seamlight.core.storage import cache
+from seamlight.datasets.labelled import LabelledFile
+from seamlight.datasets.portraits import Portrait, cut_portrait
+from seamlight.errors import MediaError, SeamlightError
+from seamlight.media.files import open_media
+from seamlight.runtime.worker import Worker
+
+_QUALITIES = ("raw", "c23", "c40")
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledFace:
+    portrait: Portrait
+    file: LabelledFile
+
+
+def collect_faces(
+    files: Sequence[LabelledFile], frames_per_video: int, on_progress: OnProgress = ignore, paired: bool = False
+) -> tuple[list[LabelledFace], list[Failure]]:
+    """With `paired`, a video that is there in several qualities gives its best, with its worst as the twin."""
+    twins: dict[Path, Path] = {}
+    if paired:
+        files, twins = _pair_qualities(files)
+    found, failures = collect_portraits([file.path for file in files], frames_per_video, on_progress, twins)
+    return [LabelledFace(portrait, file) for file in files for portrait in found.get(file.path, ())], failures
+
+
+def collect_portraits(
+    paths: Sequence[Path],
+    frames_per_video: int,
+    on_progress: OnProgress = ignore,
+    twins: Mapping[Path, Path] | None = None,
+) -> tuple[dict[Path, list[Portrait]], list[Failure]]:
+    """The largest usable face of each chosen frame: what is known of a file says nothing about its bystanders.
+
+    The pixels live in a nameless temporary file, so a large set costs disk, not memory, and leaves nothing behind.
+    """
+    places, failures = [], []
+    with closing(Worker()) as worker, tempfile.TemporaryFile(dir=cache()) as store:
+        for done, path in enumerate(dict.fromkeys(paths)):
+            on_progress(Progress("Finding faces", done, len(paths)))
+            try:
+                for face in worker.stream(portraits_in, path.absolute(), frames_per_video, (twins or {}).get(path)):
+                    versions = np.stack([face.picture] if face.twin is None else [face.picture, face.twin])
+                    places.append((path, store.tell(), versions.shape, face.landmarks))
+                    store.write(versions.tobytes())
+            except SeamlightError as error:
+                failures.append(Failure(path, str(error)))
+        store.flush()
+        pixels = np.memmap(store, np.uint8, "r") if places else b""
+    found = defaultdict(list)
+    for path, offset, shape, landmarks in places:
+        picture, *twin = np.ndarray(shape, np.uint8, pixels, offset)
+        found[path].append(Portrait(picture, landmarks, *twin))
+    return dict(found), failures
+
+
+def portraits_in(path: Path, frames: int, twin: Path | None = None) -> Iterator[Portrait]:
+    from seamlight.faces.finder import Search
+    from seamlight.faces.quality import reason_to_decline
+    from seamlight.faces.survey import shared_finder
+
+    with ExitStack() as stack:
+        source, other = stack.enter_context(open_media(path)), twin and stack.enter_context(open_media(twin))
+        if other and (other.facts.width, other.facts.height) != (source.facts.width, source.facts.height):
+            raise MediaError(f"its compressed version {twin} has another size")
+        for frame in source.scan(np.unique(np.linspace(0, source.facts.frames - 1, frames).astype(int)).tolist()):
+            picture = frame.picture()
+            for search in () if frame.damaged else (Search.WHOLE_PICTURE, Search.TILES):  # tiles add only small faces
+                usable = [f for f in shared_finder().find(picture, (), search) if not reason_to_decline(picture, f)]
+                largest = max(usable, key=lambda face: face.region.side, default=None)
+                if largest and largest.landmarks is not None:
+                    face = cut_portrait(picture, largest.landmarks)
+                    copy = cut_portrait(other.picture(frame.index), largest.landmarks).picture if other else None
+                    yield replace(face, twin=copy)
+                    break
+
+
+def drawn_from(
+    faces: Sequence[LabelledFace], forged: bool, groups: Sequence[str], count: int, seed: int
+) -> list[LabelledFace]:
+    """In equal shares from the folders."""
+    rng = np.random.default_rng(seed)
+    folders = [[face for face in faces if (face.file.forged, face.file.group) == (forged, group)] for group in groups]
+    folders = [folder for folder in folders if folder]
+    return [
+        folder[index]
+        for folder in folders
+        for index in np.resize(rng.permutation(len(folder)), max(1, count // len(folders)))
+    ]
+
+
+def _pair_qualities(files: Sequence[LabelledFile]) -> tuple[list[LabelledFile], dict[Path, Path]]:
+    versions = defaultdict(list)
+    for file in files:
+        if file.compression in _QUALITIES:
+            versions[file.forged, file.group, file.path.name].append(file)
+    ranked = [sorted(each, key=lambda file: _QUALITIES.index(file.compression)) for each in versions.values()]
+    twins = {each[0].path: each[-1].path.absolute() for each in ranked if each[0].compression != each[-1].compression}
+    spare = {file for each in ranked if each[0].path in twins for file in each[1:]}
+    return [file for file in files if file not in spare], twins

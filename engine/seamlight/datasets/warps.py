@@ -1,0 +1,77 @@
+"""Smooth warps and soft masks, driven by the face mesh."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from scipy.interpolate import RBFInterpolator
+
+from seamlight.core.arrays import Floats, Picture
+from seamlight.datasets.portraits import Portrait
+
+OVAL = [10, 297, 284, 389, 454, 361, 397, 379, 400, 152, 176, 150, 172, 132, 234, 162, 54, 67]
+BROWS = [70, 105, 107, 336, 334, 300]
+EYES = [33, 159, 133, 145, 362, 386, 263, 374]
+NOSE = [168, 4, 2, 98, 327]
+OUTER_LIPS = [61, 39, 0, 269, 291, 405, 17, 181]
+INNER_LIPS = [78, 81, 13, 311, 308, 402, 14, 178]
+KEY_POINTS = [*OVAL, *BROWS, *EYES, *NOSE, *OUTER_LIPS, 13, 14, 50, 280]
+
+# What different tools replace. Each list's convex hull is the mask.
+WHOLE_FACE = OVAL
+BELOW_BROWS = [*OVAL[3:16], 71, 104, 333, 301]
+INNER_FACE = [70, 105, 334, 300, 346, 411, 430, 199, 210, 187, 117]
+LOWER_FACE = [195, *OVAL[5:14], 123, 352]
+MOUTH = [2, 206, 426, 432, 424, 200, 204, 212]
+
+_GRID = 28
+
+
+def warp_points(picture: Picture, source: Floats, target: Floats, shape: tuple[int, ...]) -> Picture:
+    """A thin-plate warp that carries the `source` points of the picture to the `target` points."""
+    height, width = shape[:2]
+    steps = (np.arange(_GRID) + 0.5) / _GRID
+    grid = np.stack(np.meshgrid(steps * width - 0.5, steps * height - 0.5), axis=-1).reshape(-1, 2)
+    spline = RBFInterpolator(target[:, :2], source[:, :2], smoothing=20.0)
+    coarse = spline(grid).reshape(_GRID, _GRID, 2).astype(np.float32)
+    lookup = cv2.resize(coarse, (width, height), interpolation=cv2.INTER_LINEAR)
+    return cv2.remap(picture, lookup[..., 0], lookup[..., 1], cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
+
+
+def fit_onto(donor: Portrait, target: Portrait, keep_shape: float = 0.0) -> Picture:
+    """The donor's face in the target's pose. `keep_shape` is the share of its own proportions that it keeps."""
+    shrink = target.region.side / donor.region.side
+    if shrink < 0.8:
+        donor = donor.scaled(shrink)
+    source, goal = donor.landmarks[KEY_POINTS, :2], target.landmarks[KEY_POINTS, :2]
+    padded = np.column_stack([source, np.ones(len(source))])
+    rigid = padded @ np.linalg.lstsq(padded, goal, rcond=None)[0]
+    weight = np.full((len(goal), 1), keep_shape)
+    weight[: len(OVAL)] = 0
+    return warp_points(donor.picture, source, goal + weight * (rigid - goal), target.picture.shape)
+
+
+def smooth_noise(rng: Generator, shape: tuple[int, ...], cells: int, channels: int = 1) -> Floats:
+    """Unit noise that varies `cells` times across the picture, as height x width x channels."""
+    coarse = rng.standard_normal((cells, cells, channels), np.float32)
+    return np.atleast_3d(cv2.resize(coarse, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC))
+
+
+def wobble(rng: Generator, picture: Picture, reach: float, cells: int = 6) -> Picture:
+    height, width = picture.shape[:2]
+    shift = smooth_noise(rng, picture.shape, cells, 2) * np.float32(reach)
+    xs, ys = np.meshgrid(np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32))
+    return cv2.remap(picture, xs + shift[..., 0], ys + shift[..., 1], cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
+
+
+def hull_mask(portrait: Portrait, points: list[int], scale: float = 1.0) -> Floats:
+    outline = portrait.landmarks[points, :2]
+    centre = outline.mean(axis=0)
+    hull = cv2.convexHull(np.round(centre + (outline - centre) * scale).astype(np.int32))
+    return np.asarray(cv2.fillConvexPoly(np.zeros(portrait.picture.shape[:2], np.float32), hull, 1.0))
+
+
+def soft_mask(rng: Generator, portrait: Portrait, points: list[int]) -> Floats:
+    side = portrait.region.side
+    mask = wobble(rng, hull_mask(portrait, points, rng.uniform(0.86, 1.02)), side * rng.uniform(0, 0.02))
+    feather = side * np.exp(rng.uniform(np.log(0.006), np.log(0.05)))
+    return np.asarray(np.clip(cv2.GaussianBlur(mask, (0, 0), feather), 0, 1))

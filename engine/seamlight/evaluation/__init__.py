@@ -1,0 +1,1 @@
+"""Measuring a model on files of known origin."""

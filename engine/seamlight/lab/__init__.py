@@ -1,1 +1,0 @@
-"""Making and validating detectors."""

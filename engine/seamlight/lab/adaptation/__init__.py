@@ -1,1 +1,0 @@
-"""Adapting a detector to unlabelled footage, and checking that it is none the worse."""

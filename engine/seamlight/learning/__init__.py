@@ -1,1 +1,0 @@
-"""Losses and the trainer. Tensors only."""

@@ -1,0 +1,1 @@
+"""Where work runs: the worker process, threads and compiled networks."""

@@ -1,0 +1,123 @@
+"""From a labelled set and a recipe to a model file."""
+
+import hashlib
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import torch
+from accelerate import PartialState
+
+from seamlight.analysis.thresholds import thresholds_from
+from seamlight.core.log_odds import to_score
+from seamlight.core.progress import OnProgress, ignore
+from seamlight.core.storage import cache, sha256_of
+from seamlight.datasets.facesets import LabelledFace
+from seamlight.datasets.labelled import LabelledFile
+from seamlight.datasets.portraits import Portrait
+from seamlight.errors import SeamlightError
+from seamlight.models.backbones import BACKBONES, backbone_file
+from seamlight.models.card import Backbone, Crop, ModelCard, Thresholds, TrainingSet
+from seamlight.models.detector import Detector
+from seamlight.models.file import Model, read_model, refuse_to_overwrite
+from seamlight.models.low_rank_vit import LowRankVit
+from seamlight.models.networks import build_network, save_network, with_readouts_of
+from seamlight.training.allowances import add_allowances
+from seamlight.training.probes import add_probes, lessons_for
+from seamlight.training.recipes import Allowances, Recipe
+from seamlight.training.tuning import TrainingFaces, tune
+
+_FEWEST_FILES = 4
+_MOST_HELD_OUT = 100
+
+
+def train(
+    faces: Sequence[LabelledFace],
+    recipe: Recipe,
+    out: Path,
+    device: str = "auto",
+    on_progress: OnProgress = ignore,
+    target: Sequence[Portrait] = (),
+) -> Model:
+    """`target` holds the unlabelled faces for DomainForensics. Stopped part-way, the same call carries on."""
+    refuse_to_overwrite(out)
+    if recipe.method == "domainforensics" and recipe.adaptation.alignment != "none" and not target:
+        raise SeamlightError('DomainForensics needs a target with usable faces; for none, set alignment = "none"')
+    held_files = set(held_out_files(faces, recipe))
+    held_out = [face for face in faces if face.file in held_files]
+    faces = [face for face in faces if face.file not in held_files]
+    data = training_faces([face for face in faces if face.file.group not in recipe.probes_only], target)
+    backbone, weights = _backbone(recipe, on_progress)
+    crop, checkpoints = Crop(recipe.pixels, recipe.margin), checkpoints_for(data, recipe, backbone.sha256)
+    torch.manual_seed(recipe.seed)
+    network = build_network(recipe.network(), backbone, crop, weights)
+    for progress in tune(network, data, recipe, device, checkpoints):
+        on_progress(progress)
+    add_probes(network, lessons_for(network, faces, recipe, on_progress), recipe)
+    add_allowances(network, faces, recipe, on_progress)
+    used = Counter((face.file.forged, face.file.group) for face in faces)
+    sets = [
+        TrainingSet(f"{'forged' if forged else 'genuine'}: {group}", count, recipe.terms.get(group, "not stated"))
+        for (forged, group), count in sorted(used.items())
+    ]
+    card = ModelCard(
+        name=out.stem,
+        description="Trained with `seamlight train`.",
+        architecture=with_readouts_of(network, recipe.network()),
+        backbone=backbone,
+        crop=crop,
+        thresholds=_provisional_thresholds(network, held_out, recipe),
+        training_sets=(*sets, TrainingSet("unlabelled target", len(target), "not stated")) if target else tuple(sets),
+        recipe=msgspec.to_builtins(recipe),
+        seed=recipe.seed,
+        self_contained=bool(recipe.weights) or not isinstance(network, LowRankVit),
+    )
+    with PartialState().main_process_first():
+        if PartialState().is_main_process:
+            save_network(out, network, card)
+            shutil.rmtree(checkpoints)
+    return read_model(out)
+
+
+def held_out_files(faces: Sequence[LabelledFace], recipe: Recipe) -> list[LabelledFile]:
+    """The tenth of the genuine files that training never sees."""
+    genuine = (face.file for face in faces if not face.file.forged and face.file.group not in recipe.probes_only)
+    files = list(dict.fromkeys(genuine))
+    if len(files) < _FEWEST_FILES:
+        raise SeamlightError(f"training needs usable faces in {_FEWEST_FILES} genuine files or more, not {len(files)}")
+    order = np.random.default_rng(recipe.seed).permutation(len(files))
+    return [files[index] for index in order[: min(_MOST_HELD_OUT, max(1, len(files) // 10))]]
+
+
+def training_faces(faces: Sequence[LabelledFace], target: Sequence[Portrait] = ()) -> TrainingFaces:
+    genuine, forged = ([face.portrait for face in faces if face.file.forged == wanted] for wanted in (False, True))
+    return TrainingFaces(genuine, forged, target)
+
+
+def checkpoints_for(data: TrainingFaces, recipe: Recipe, start: str) -> Path:
+    """`start` is the hash of the weights that the run begins from. What comes after the long stage is left out."""
+    long_stage = msgspec.structs.replace(recipe, keep=1.0, probes={}, allowances=Allowances(), terms={})
+    key = hashlib.sha256(msgspec.json.encode([start, long_stage]))
+    for faces in (data.genuine, data.forged, data.target):
+        key.update(b"".join(face.landmarks.tobytes() for face in faces) + b"|")
+    return cache("training") / key.hexdigest()[:32]
+
+
+def _backbone(recipe: Recipe, on_progress: OnProgress) -> tuple[Backbone, Path]:
+    if not recipe.weights:
+        return BACKBONES[recipe.backbone], backbone_file(BACKBONES[recipe.backbone], on_progress)
+    path = Path(recipe.weights)
+    return Backbone(recipe.backbone, "", path.name, sha256_of(path), path.stat().st_size), path
+
+
+def _provisional_thresholds(network: Detector, held_out: Sequence[LabelledFace], recipe: Recipe) -> Thresholds:
+    batches = training_faces(held_out).batches(recipe)
+    steps = range(1 + min(len(held_out), _MOST_HELD_OUT) // recipe.pairs)
+    with torch.inference_mode():
+        log_odds = torch.cat([network(batches(step)["crops"].to(network.device)).view(2, -1) for step in steps], 1)
+    genuine, forged = ([to_score(value) for value in row] for row in log_odds.tolist())
+    basis = f"{len(genuine)} crops of held-out genuine training faces, and blends of them"
+    return thresholds_from(genuine, forged, basis, validated=False)

@@ -1,0 +1,1 @@
+"""The training methods. They see only tensors."""

@@ -1,0 +1,91 @@
+"""Running a recipe's method on a network: the part that training and adaptation share."""
+
+import math
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+import torch
+from torch import nn
+
+from seamlight.core.progress import Progress
+from seamlight.datasets.portraits import Portrait
+from seamlight.errors import ModelError
+from seamlight.models.detector import Detector
+from seamlight.models.low_rank_vit import LowRankVit
+from seamlight.models.networks import own_state, placed, torch_device
+from seamlight.training.batches import Batches
+from seamlight.training.methods.difld import Difld
+from seamlight.training.methods.domainforensics import Backward, Discriminator, Forward
+from seamlight.training.methods.paired import Paired
+from seamlight.training.methods.wise_ft import wise_ft
+from seamlight.training.recipes import Recipe
+from seamlight.training.trainer import Schedule, fit
+
+TRAINING, FORWARD, BACKWARD = "Training", "Forward adaptation", "Backward adaptation"
+_SETTLING_STEPS = 12
+
+
+@dataclass(frozen=True)
+class TrainingFaces:
+    genuine: Sequence[Portrait]
+    forged: Sequence[Portrait] = ()
+    target: Sequence[Portrait] = ()  # of unknown origin
+
+    def batches(self, recipe: Recipe) -> Batches:
+        return Batches(self.genuine, self.forged, recipe, self.target)
+
+
+def tune(network: Detector, data: TrainingFaces, recipe: Recipe, device: str, checkpoints: Path) -> Iterator[Progress]:
+    """Changes the network in place. With the same folder of checkpoints, a second call carries on from the first."""
+    torch.manual_seed(recipe.seed)
+    width = placed(network, device).outline(recipe.pixels).embedding.shape[1]
+    steps, backward_steps = steps_of(recipe, data)
+    schedule = Schedule(steps, recipe.learning_rate, recipe.weight_decay, recipe.decay_share, recipe.optimiser)
+
+    def run(stage: str, method: nn.Module, schedule: Schedule, batches: Batches) -> Iterator[Progress]:
+        try:
+            for step in fit(method, batches, schedule, torch_device(device), checkpoints / f"{stage}.pt"):
+                yield Progress(stage, step.done, schedule.steps, step.losses)
+        except torch.OutOfMemoryError as error:  # a smaller batch would be another recipe, so it is the user's choice
+            raise ModelError("the GPU ran out of memory: free some, or lower the recipe's pairs") from error
+
+    batches, options = data.batches(recipe), recipe.adaptation
+    if recipe.method == "difld":
+        losses = recipe.compression
+        method = Difld(network, width, losses.high_frequency, losses.distribution, losses.stages)
+        yield from run(TRAINING, method, schedule, batches)
+    elif recipe.method == "blends" and isinstance(network, LowRankVit):
+        published = deepcopy(own_state(network.vit))
+        yield from run(TRAINING, Paired(network), schedule, batches)
+        if recipe.keep < 1:
+            wise_ft(network, published, recipe.keep, (batches(step)["crops"] for step in range(_SETTLING_STEPS)))
+    elif not data.target:
+        yield from run(TRAINING, Forward(network, Discriminator(width), "none", 0), schedule, batches)
+    else:
+        discriminator = Discriminator(width)
+        yield from run(FORWARD, Forward(network, discriminator, options.alignment, options.weight), schedule, batches)
+        if options.backward != "none":
+            pairs = options.backward_pairs or recipe.pairs
+            temperature = options.temperature if options.backward == "distillation" else None
+            epoch = _epoch(data.target, pairs)
+            yield from run(
+                BACKWARD,
+                Backward(network, discriminator, options.backward_weight, temperature, epoch, options.rehearsal),
+                replace(schedule, steps=backward_steps, learning_rate=options.backward_learning_rate),
+                data.batches(msgspec.structs.replace(recipe, pairs=pairs, seed=recipe.seed ^ 1)),
+            )
+
+
+def steps_of(recipe: Recipe, data: TrainingFaces) -> tuple[int, int]:
+    """Of the first stage, and of the backward stage if there is one."""
+    options = recipe.adaptation
+    first = recipe.epochs * _epoch([*data.genuine, *data.forged], recipe.pairs)
+    backward = options.backward_epochs * _epoch(data.target, options.backward_pairs or recipe.pairs)
+    return first or recipe.steps, backward or options.backward_steps
+
+
+def _epoch(faces: Sequence[Portrait], pairs: int) -> int:
+    return math.ceil(len(faces) / (2 * pairs))

@@ -1,0 +1,167 @@
+"""What an adaptation decides, on made-up features where the truth is known and new files can be drawn at will."""
+
+import numpy as np
+import pytest
+import torch
+
+from seamlight.adaptation.checks import no_worse
+from seamlight.adaptation.decision import decide
+from seamlight.adaptation.retuning import judge
+from seamlight.adaptation.table import Role, Table
+from seamlight.core.log_odds import to_log_odds, to_score
+from seamlight.evaluation.metrics import auc
+from seamlight.models.card import Thresholds
+from seamlight.models.readout import with_parents_vote
+from seamlight.training.features import Features, joined
+
+PARENTS = Thresholds(to_score(-1.0), to_score(2.3), 1.0, "made up")
+WIDTH, TRIALS = 60, 60
+
+
+class World:
+    """The parent sees a new tool's trace faintly and a blend's well. Both are plain in the features."""
+
+    def __init__(self, seed=0):
+        self._rng = np.random.default_rng(seed)
+
+    def genuine(self, count):
+        zones, surroundings = self._rng.normal(size=(2, count, WIDTH)).astype(np.float32)
+        return Features(zones, surroundings, self._rng.normal(size=count).astype(np.float32))
+
+    def altered(self, faces, trace=0.0, noticed=0.0, around=0.0, axes=slice(10)):
+        fresh = self.genuine(len(faces))
+        zones = 0.9 * faces.zones + 0.44 * fresh.zones
+        zones[:, axes] += trace
+        return Features(zones, faces.surroundings + around, 0.8 * faces.log_odds + 0.6 * fresh.log_odds + noticed)
+
+    def forged(self, count):
+        return self.altered(self.genuine(count), 1.3, 1.0)
+
+    def table(self, folder, reference=None):
+        files = joined([folder, reference or folder[:0]])
+        origins = np.arange(len(folder), len(files)) if reference else np.argsort(folder.log_odds)[: len(folder) // 2]
+        origins = self._rng.permutation(origins)[:TRIALS]
+        made = self.altered(files[origins]), self.altered(files[origins], 1.0, 6.0, axes=slice(5, 15))
+        counts = len(folder), len(files) - len(folder), len(origins), len(origins)
+        roles = np.repeat([Role.UNKNOWN, Role.GENUINE, Role.COPY, Role.BLEND], counts)
+        rows = np.arange(len(roles))
+        return Table(joined([files, *made]), rows, roles, np.concatenate([rows[: len(files)], origins, origins]))
+
+    def effect(self, proposal, classes=None):
+        """Before and after, by default on new files: AUC, and the shares of genuine and of forged files flagged."""
+        classes = classes or (self.genuine(3000), self.forged(3000))
+        after = [
+            with_parents_vote(
+                torch.from_numpy(
+                    proposal.gain * (each.zones - proposal.fit.centre) @ proposal.fit.weights
+                    + proposal.parent_weight * each.log_odds
+                    + proposal.bias
+                ),
+                torch.from_numpy(each.log_odds),
+                proposal.vote,
+            ).numpy()
+            for each in classes
+        ]
+        return [
+            (auc(*scores), *(np.mean(each >= to_log_odds(limits.upper)) for each in scores))
+            for scores, limits in (([each.log_odds for each in classes], PARENTS), (after, proposal.thresholds))
+        ]
+
+
+def test_originals_beside_their_copies_are_enough_to_rank_better_but_not_to_flag_more():
+    world = World()
+    originals = world.genuine(100)
+    proposal, _ = decide(world.table(joined([originals, world.altered(originals, 1.3, 1.0)])), PARENTS)
+    before, after = world.effect(proposal)
+    assert 1 - after[0] < (1 - before[0]) / 2
+    assert after[1] <= before[1] + 0.005
+    assert not proposal.thresholds.validated
+
+
+def test_genuine_footage_gives_validated_thresholds_that_flag_what_the_parent_missed():
+    world = World()
+    proposal, _ = decide(world.table(joined([world.genuine(100), world.forged(100)]), world.genuine(100)), PARENTS)
+    before, after = world.effect(proposal)
+    assert 1 - after[0] < (1 - before[0]) / 2
+    assert after[2] > 2 * before[2]
+    assert proposal.thresholds.validated
+
+
+@pytest.mark.parametrize("references", [0, 30, 100])
+@pytest.mark.parametrize("forged", [0, 20, 100, 200])
+def test_whatever_the_share_of_forgeries_nothing_gets_worse(forged, references):
+    world = World(forged + references)
+    folder = world.genuine(200 - forged), world.forged(forged)
+    proposal, checks = decide(world.table(joined(folder), world.genuine(references)), PARENTS)
+    if proposal:
+        before, after = world.effect(proposal)
+        assert forged, "a folder of genuine files has nothing to teach"
+        assert after[1] <= before[1] + 0.02
+        assert after[2] >= before[2] - 0.02
+        if forged < 200:
+            before, after = world.effect(proposal, folder)
+            assert after[1] <= before[1] + 0.02, "nor in the folder that it learned from"
+    else:
+        assert not checks[-1].passed
+        assert not (forged >= 100 and references), "rejecting everything is no answer"
+
+
+def test_reference_footage_from_another_camera_is_set_aside():
+    world = World()
+    other_camera = world.altered(world.genuine(200), 1.3, 1.0, around=1.5)
+    proposal, checks = decide(world.table(other_camera, world.genuine(100)), PARENTS)
+    assert "set aside" in checks[0].finding
+    assert not proposal.thresholds.validated
+    assert np.sum(proposal.held_out[:200] >= 2.3) == np.sum(other_camera.log_odds >= 2.3)
+
+
+def test_a_parent_that_flags_the_genuine_footage_is_not_called_validated_for_it():
+    world = World()
+    table = world.table(joined([world.genuine(100), world.forged(100)]), world.genuine(100))
+    table.faces.log_odds[:] += 1
+    proposal, _ = decide(table, PARENTS)
+    alarms = np.sum(proposal.held_out[table.of(Role.GENUINE)] >= to_log_odds(proposal.thresholds.upper))
+    assert f"of which it flags {alarms}," in proposal.thresholds.basis
+    assert proposal.thresholds.validated == (alarms <= 2)
+
+
+def test_recompressed_copies_are_not_taken_for_forgeries():
+    world = World()
+    originals = world.genuine(100)
+    proposal, checks = decide(world.table(joined([originals, world.altered(originals, 1.0, 1.0, 0.7)])), PARENTS)
+    assert proposal is None
+    assert "different qualities" in checks[-1].finding
+
+
+@pytest.mark.parametrize(
+    ("drift", "failure"),
+    [
+        (lambda scores: scores + 5, "No more false alarms"),
+        (lambda scores: scores - 5, "The parent's flags are kept"),
+        (lambda scores: -scores, "No collapse"),
+        (lambda scores: scores, None),
+    ],
+)
+def test_each_kind_of_drift_fails_its_check(drift, failure):
+    world = World()
+    table = world.table(joined([world.genuine(100), world.forged(100)]), world.genuine(60))
+    checks = no_worse(table, drift(table.faces.log_odds), (PARENTS, PARENTS), np.arange(len(table.roles)))
+    failed = {check.name for check in checks if not check.passed}
+    assert failure in failed if failure else not failed
+
+
+def test_tuned_weights_are_rolled_back_if_they_collapse_and_given_new_thresholds_if_they_only_shift():
+    world = World()
+    table = world.table(joined([world.genuine(100), world.forged(100)]))
+
+    def judged(log_odds):
+        tuned = Table(
+            Features(table.faces.zones, table.faces.surroundings, log_odds), table.starts, table.roles, table.origins
+        )
+        return judge(table, tuned, PARENTS, table.starts)
+
+    limits, check = judged(world.genuine(len(table.faces)).log_odds + 8)
+    assert (limits, check.passed) == (PARENTS, False)
+    limits, check = judged(table.faces.log_odds + 3)
+    assert check.passed
+    assert to_log_odds(limits.upper) == pytest.approx(2.3 + 3, abs=0.15)

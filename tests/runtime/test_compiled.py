@@ -1,0 +1,45 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from seamlight.errors import ModelError
+from seamlight.faces.networks import MODEL_FILES
+from seamlight.runtime.compiled import Compilation
+from seamlight.runtime.quiet_openvino import ov
+
+MESH, SETTINGS = Path(list(MODEL_FILES.values())[1]), {"INFERENCE_PRECISION_HINT": "f32"}
+
+
+@pytest.fixture
+def stored(tmp_path, monkeypatch):
+    monkeypatch.setenv("SEAMLIGHT_CACHE", str(tmp_path))
+    compilation = Compilation("shelf", b"mesh", SETTINGS)
+    compilation.store(MESH)
+    return compilation
+
+
+def test_a_kept_network_answers_as_a_freshly_compiled_one_does(stored):
+    view = np.random.default_rng(0).random((1, 192, 192, 3), np.float32)
+    kept, fresh = stored.load()(view), ov.Core().compile_model(MESH, "CPU", SETTINGS)(view)
+    assert all(np.array_equal(a, b) for a, b in zip(kept.values(), fresh.values(), strict=True))
+    assert not Compilation("shelf", b"mesh", {"INFERENCE_PRECISION_HINT": "bf16"}).is_stored()
+
+
+@pytest.mark.parametrize("share", [0, 0.5])
+def test_a_file_that_was_cut_short_is_named_and_can_be_made_again(stored, tmp_path, share):
+    (file,) = tmp_path.glob("shelf/*/network")
+    file.write_bytes(file.read_bytes()[: int(share * file.stat().st_size)])
+    with pytest.raises(ModelError, match="network is damaged"):
+        stored.load()
+    file.unlink()
+    stored.store(MESH)
+    assert stored.load().inputs
+
+
+def test_the_network_that_was_used_longest_ago_makes_room(stored):
+    others = [Compilation("shelf", bytes([number]), SETTINGS) for number in range(4)]
+    for other in others:
+        stored.load()
+        other.store(MESH)
+    assert [each.is_stored() for each in (stored, *others)] == [True, False, True, True, True]
