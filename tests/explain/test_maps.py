@@ -7,6 +7,7 @@ from seamlight.datasets.demonstration import blended
 from seamlight.explain.gradcam import Explainer
 from seamlight.explain.settings import WAVELETS, WaveletSettings
 from seamlight.explain.wavelets import wavelet_maps
+from seamlight.faces import mesh
 from seamlight.faces.geometry import crop_face
 from tests.footage import portrait
 
@@ -24,7 +25,7 @@ def test_a_clean_face_is_cold_and_a_blended_one_hot(heat_of):
 
 def test_grad_cam_points_at_a_mouth_only_blend(heat_of):
     face = portrait()
-    mask = cv2.GaussianBlur(warps.hull_mask(face, warps.MOUTH), (0, 0), 2)
+    mask = cv2.GaussianBlur(warps.hull_mask(face, mesh.MOUTH), (0, 0), 2)
     mouth = cv2.GaussianBlur(np.roll(face.picture, (3, 4), (0, 1)), (0, 0), 2) * (1.08, 1.0, 0.94)
     heat = heat_of((face.picture + mask[..., None] * (mouth - face.picture)).clip(0, 255).astype(np.uint8))
     inside = crop_face(mask, face.region, 160, 1.05) > 0.5

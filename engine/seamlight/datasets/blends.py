@@ -14,6 +14,7 @@ from seamlight.core.arrays import Floats, Picture
 from seamlight.datasets import warps
 from seamlight.datasets.degradations import resample, sharpen
 from seamlight.datasets.portraits import Portrait
+from seamlight.faces import mesh
 
 
 class Forgery(NamedTuple):
@@ -33,18 +34,16 @@ def self_blend(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Fo
     move[:, 2] += rng.uniform(-1, 1, 2) * region.side * (0.04, 0.025)
     layer = cv2.warpAffine(layer, move, layer.shape[1::-1], flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
     layer = warps.wobble(rng, layer, region.side * rng.uniform(0, 0.008), 10)
-    return _paste(
-        face, layer, _mask(rng, face, warps.WHOLE_FACE, warps.BELOW_BROWS, warps.BELOW_BROWS, warps.INNER_FACE)
-    )
+    return _paste(face, layer, _mask(rng, face, mesh.WHOLE_FACE, mesh.BELOW_BROWS, mesh.BELOW_BROWS, mesh.INNER_FACE))
 
 
 def swap(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forgery:
     """Another person's face, warped to the pose and matched in colour, as graphics-based tools do."""
-    mask = _mask(rng, face, warps.BELOW_BROWS, warps.BELOW_BROWS, warps.INNER_FACE, warps.WHOLE_FACE)
+    mask = _mask(rng, face, mesh.BELOW_BROWS, mesh.BELOW_BROWS, mesh.INNER_FACE, mesh.WHOLE_FACE)
     layer = warps.fit_onto(donors[0], face, rng.uniform(0.2, 1)).astype(np.float32)
     layer = _match_colour(rng, layer, face, mask, relit=0.3)
     if rng.random() < 0.4:
-        mask *= 1 - cv2.GaussianBlur(warps.hull_mask(face, warps.INNER_LIPS), (0, 0), 0.8)
+        mask *= 1 - cv2.GaussianBlur(warps.hull_mask(face, mesh.INNER_LIPS), (0, 0), 0.8)
     if rng.random() < 0.2:
         mask *= np.float32(rng.uniform(0.5, 0.9))
     if rng.random() < 0.35:  # or the detector learns that a face sharper than its surroundings is genuine
@@ -54,7 +53,7 @@ def swap(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forgery:
 
 def regenerate(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forgery:
     """An average of faces at low resolution: the smooth, generic look of an autoencoder's output."""
-    mask = _mask(rng, face, warps.BELOW_BROWS, warps.INNER_FACE)
+    mask = _mask(rng, face, mesh.BELOW_BROWS, mesh.INNER_FACE)
     layer = _smooth_skin(rng, _averaged(rng, face, donors, mask, own=rng.uniform(0.2, 0.85)))
     layer = _soften(rng, layer, face.region.side)
     if rng.random() < 0.4:
@@ -64,12 +63,12 @@ def regenerate(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Fo
 
 def reenact(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forgery:
     """The same person as a renderer draws them: waxy skin, features slightly astray, and a borrowed mouth."""
-    side, mask = face.region.side, _mask(rng, face, warps.WHOLE_FACE, warps.BELOW_BROWS)
+    side, mask = face.region.side, _mask(rng, face, mesh.WHOLE_FACE, mesh.BELOW_BROWS)
     layer = _averaged(rng, face, donors, mask, own=rng.uniform(0.6, 0.9))
     if rng.random() < 0.6:
-        lips = warps.hull_mask(face, warps.INNER_LIPS if rng.random() < 0.6 else warps.OUTER_LIPS, 1.1)
+        lips = warps.hull_mask(face, mesh.INNER_LIPS if rng.random() < 0.6 else mesh.OUTER_LIPS, 1.1)
         borrowed = warps.fit_onto(donors[0], face).astype(np.float32)
-        borrowed = _match_colour(rng, borrowed, face, warps.hull_mask(face, warps.MOUTH))
+        borrowed = _match_colour(rng, borrowed, face, warps.hull_mask(face, mesh.MOUTH))
         layer += cv2.GaussianBlur(lips, (0, 0), side / 120)[..., None] * (borrowed - layer)
     layer = _smooth_skin(rng, warps.wobble(rng, layer, side * rng.uniform(0.004, 0.012), 14))
     layer *= 1 + warps.smooth_noise(rng, layer.shape, 8) * np.float32(rng.uniform(0, 0.04))
@@ -79,7 +78,7 @@ def reenact(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forge
 def lip_sync(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forgery:
     """Only the mouth or the lower face redrawn."""
     side = face.region.side
-    mask = _mask(rng, face, warps.MOUTH, warps.LOWER_FACE)
+    mask = _mask(rng, face, mesh.MOUTH, mesh.LOWER_FACE)
     layer = warps.wobble(rng, face.picture, side * rng.uniform(0.002, 0.008), 16).astype(np.float32)
     borrowed = _match_colour(rng, warps.fit_onto(donors[0], face, 0.5).astype(np.float32), face, mask)
     layer += np.float32(rng.uniform(0.3, 1)) * (borrowed - layer)
@@ -92,7 +91,7 @@ def retexture(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> For
     """Skin averaged over frames that do not quite line up, as when a tool draws the face from a stored texture."""
     reach = face.region.side * rng.uniform(0.003, 0.008)
     layer = np.array([warps.wobble(rng, face.picture, reach, 14) for _ in range(4)], np.float32).mean(axis=0)
-    return _paste(face, layer, _mask(rng, face, warps.WHOLE_FACE, warps.BELOW_BROWS))
+    return _paste(face, layer, _mask(rng, face, mesh.WHOLE_FACE, mesh.BELOW_BROWS))
 
 
 BLENDS: dict[str, Callable[[Generator, Portrait, Sequence[Portrait]], Forgery]] = {

@@ -6,12 +6,8 @@ import cv2
 import numpy as np
 
 from seamlight.core.arrays import Floats, Picture
+from seamlight.faces.mesh import CHIN, EYE_CORNERS, FOREHEAD
 from seamlight.faces.records import Box, Region
-
-# Indices into the 468-point face mesh.
-EYE_CORNERS = (33, 263)
-CHEEKS = (234, 454)
-FOREHEAD, CHIN = 10, 152
 
 # A face is about this many times as tall as its mesh's root-mean-square radius.
 _HEIGHT_PER_RADIUS = 3.1

@@ -7,7 +7,8 @@ import numpy as np
 
 from seamlight.core.arrays import Picture
 from seamlight.faces.finder import Face
-from seamlight.faces.geometry import CHEEKS, crop_face
+from seamlight.faces.geometry import crop_face
+from seamlight.faces.mesh import CHEEKS
 from seamlight.faces.records import Decline
 
 SMALLEST_FACE = 34  # pixels from forehead to chin

@@ -12,6 +12,7 @@ from seamlight.datasets import warps
 from seamlight.datasets.blends import BLENDS
 from seamlight.datasets.degradations import relight, transmit
 from seamlight.datasets.portraits import Portrait
+from seamlight.faces import mesh
 from seamlight.faces.geometry import crop_face
 from seamlight.faces.records import Region
 from seamlight.training.recipes import Recipe
@@ -94,7 +95,7 @@ def _cropped(rng: Generator, picture: Picture, mask: Floats, region: Region, pix
 def _pose(face: Portrait) -> Floats:
     """The key points, levelled and scaled, so that faces turned and speaking alike lie close together."""
     region = face.region
-    points = face.landmarks[warps.KEY_POINTS, :2] @ np.array([1, 1j]) - complex(region.x, region.y)
+    points = face.landmarks[mesh.KEY_POINTS, :2] @ np.array([1, 1j]) - complex(region.x, region.y)
     points *= np.exp(-1j * np.radians(region.angle)) / region.side
     return np.concatenate([points.real, points.imag])
 
