@@ -21,7 +21,7 @@ from seamlight.models.networks import load_network
 from seamlight.reports import checksums
 from seamlight.training.features import features_of
 from seamlight.training.job import train
-from seamlight.training.recipes import Probe, Recipe
+from seamlight.training.recipes import Recipe
 from seamlight_app.cli.main import main
 from tests import footage
 
@@ -54,8 +54,9 @@ def quick_model(tmp_path_factory):
     """It loads in a moment, and tells this one face from its blend."""
     folder = relit_pairs(tmp_path_factory.mktemp("quick") / "set", 10, seed=1)
     faces, _ = collect_faces([LabelledFile(path, "b" in path.stem, "set") for path in sorted(folder.iterdir())], 1)
-    probes = {"blend": Probe(("set",), ("set",), crops=48, steepness=0.05)}
-    recipe = Recipe(architecture="classifier", backbone="resnet-18", pixels=64, steps=1, pairs=2, probes=probes)
+    recipe = Recipe(
+        architecture="classifier", backbone="resnet-18", pixels=64, steps=30, pairs=4, labelled_share=1, degrade=False
+    )
     model = train(faces, recipe, folder / "model", "cpu")
     crops = [crop_face(face.portrait.picture, face.portrait.region, 64, recipe.margin) for face in faces]
     halfway = to_score(float(features_of(load_network(model), crops, Progress("")).log_odds.mean()))

@@ -11,7 +11,7 @@ from seamlight.adaptation.table import Role, Table
 from seamlight.core.log_odds import to_log_odds, to_score
 from seamlight.evaluation.metrics import auc
 from seamlight.models.card import Thresholds
-from seamlight.models.readout import with_parents_vote
+from seamlight.models.zone_head import with_parents_vote
 from seamlight.training.features import Features, joined
 
 PARENTS = Thresholds(to_score(-1.0), to_score(2.3), 1.0, "made up")

@@ -76,10 +76,10 @@ def main(root):
         [crop_face(face.portrait.picture, face.portrait.region, crop.pixels, crop.margin) for face in faces]
     )
     with torch.inference_mode():
-        seen = [network.see(batch) for batch in torch.from_numpy(crops).split(8)]
+        outputs = [network.outputs(batch) for batch in torch.from_numpy(crops).split(8)]
     genuine, groups = np.array([not face.file.forged for face in faces]), np.array([face.file.group for face in faces])
     for method, share in RUNS:
-        before = figures(torch.cat([each.log_odds for each in seen]).numpy(), parent, genuine, groups == method)
+        before = figures(torch.cat([each.log_odds for each in outputs]).numpy(), parent, genuine, groups == method)
         for with_reference in (False, True):
             with tempfile.TemporaryDirectory() as scratch, patch.object(measuring, "features_of", measured_once):
                 plan = plan_for(parent, files, method, share, with_reference, Path(scratch))
@@ -88,9 +88,12 @@ def main(root):
                 if not result.model:
                     print(row, f"rejected: {result.rejected} |", flush=True)
                     continue
-                readout = load_network(result.model).readouts[-1]  # all that Quick adds to the parent
+                head = load_network(result.model).added_heads[-1]  # all that Quick adds to the parent
             after = figures(
-                torch.cat([readout(*each) for each in seen]).numpy(), result.model, genuine, groups == method
+                torch.cat([head.amend(each.log_odds, head(each.stages, each.embedding)) for each in outputs]).numpy(),
+                result.model,
+                genuine,
+                groups == method,
             )
             changes = (f"{name} {a:.1f} → {b:.1f}" for name, a, b in zip(COLUMNS, before, after, strict=True))
             print(row, *changes, f"| error cut by {1 - (100 - after[0]) / (100 - before[0]):.0%} |", flush=True)

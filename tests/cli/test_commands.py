@@ -76,14 +76,13 @@ def test_train_then_evaluate_and_record(run, tmp_path):
             (tmp_path / "set" / folder).mkdir(parents=True, exist_ok=True)
             picture = footage.scene((240, 180, 130 + 10 * number, forged))
             footage.write_still(tmp_path / "set" / folder / f"{number}.png", picture)
-    recipe = "steps = 3\npairs = 2\ndepth = 2\nfrozen = 0\npixels = 96\n"
-    (tmp_path / "tiny.toml").write_text(
-        recipe + '[probes.mine]\nforged = ["blend"]\ngenuine = ["set"]\n' + "crops = 48\nstrength = 50\n"
-    )
+    recipe = "steps = 40\npairs = 2\ndepth = 2\nfrozen = 0\npixels = 96\nlearning_rate = 3e-3\ndegrade = false\n"
+    mix = '[heads.mine]\n[[mix]]\nhead = "mine"\nshare = 1\nforged.blend = 1\ngenuine.set = 1\n'
+    (tmp_path / "tiny.toml").write_text(recipe + mix)
     model, copy = tmp_path / "tiny.safetensors", tmp_path / "validated.safetensors"
     assert run("train", tmp_path / "set", "--out", model, "--recipe", tmp_path / "tiny.toml")[0] == 0
     card = read_model(model).card
-    assert (card.architecture.readouts, card.thresholds.validated, card.recipe["steps"]) == (1, False, 3)
+    assert (card.architecture.heads, card.thresholds.validated, card.recipe["steps"]) == (("mine",), False, 40)
     words = "evaluate", tmp_path / "set", "--model", model, "--device", "torch"
     status, out, _ = run(*words, "--json", "--out", copy, "--plots", tmp_path / "plots")
     result = json.loads(out)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -5,9 +7,10 @@ from hypothesis import strategies as st
 
 from seamlight.datasets import degradations
 from seamlight.datasets.blends import BLENDS
+from seamlight.datasets.examples import treated
+from seamlight.datasets.pairs import BlendedPairs, Pair, Pool
 from seamlight.datasets.portraits import cut_portrait
-from seamlight.training.batches import Batches
-from seamlight.training.recipes import Recipe
+from seamlight.datasets.treatments import TREATMENTS
 from tests.footage import portrait
 
 
@@ -21,17 +24,29 @@ def faces():
 @given(st.integers(0, 2**32 - 1), st.permutations(range(3)))
 def test_a_forgery_differs_from_its_genuine_twin_inside_the_mask_alone(name, seed, order):
     face, *donors = (faces()[index] for index in order)
+    face = replace(face, twin=degradations.jpeg(face.picture, 20))
     genuine, forged, mask = BLENDS[name](np.random.default_rng(seed), face, donors)
     difference = np.abs(genuine.astype(int) - forged).max(axis=2)
-    assert difference[mask == 0].max() == 0
+    assert not difference[mask == 0].any()
     assert difference[mask > 0.5].mean() > 0.5
 
 
-def test_a_batch_depends_on_the_seed_and_the_step_alone():
-    one, again, later = (Batches(faces(), [], Recipe(pairs=3))(step) for step in (5, 5, 6))
-    assert one["crops"].equal(again["crops"])
-    assert not one["crops"].equal(later["crops"])
-    assert (one["masks"].sum((1, 2)) > 0).tolist() == [False] * 3 + [True] * 3
+@pytest.mark.parametrize("name", TREATMENTS)
+@settings(max_examples=6)
+@given(st.integers(0, 2**32 - 1), st.integers(0, 1))
+def test_a_treatment_changes_both_faces_of_a_pair_alike(name, seed, index):
+    face = faces()[index]
+    genuine, forged, _ = treated(seed, Pair(face, face, None), name)
+    assert (genuine.picture.shape, genuine.picture.dtype) == (face.picture.shape, np.uint8)
+    assert np.array_equal(genuine.picture, forged.picture)
+    assert not np.array_equal(genuine.picture, face.picture)
+
+
+def test_a_sticker_never_hides_most_of_a_forgery():
+    pair = BlendedPairs(Pool(faces()), {"lip_sync": 1}).forge(np.random.default_rng(0), 0)
+    results = [treated(seed, pair, "sticker") for seed in range(30)]
+    assert all(each.mask.sum() > pair.mask.sum() / 2 for each in results)
+    assert 0 < sum(each.forged is pair.forged for each in results) < 15
 
 
 def test_h264_loses_more_at_a_coarser_quantiser():

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import roc_auc_score
 
 from seamlight.analysis.thresholds import fit_thresholds
 from seamlight.core.log_odds import to_log_odds, to_score
@@ -18,7 +17,7 @@ from seamlight.errors import SeamlightError
 from seamlight.evaluation import metrics
 from seamlight.evaluation.validation import Evaluation, Trial
 from seamlight.models.library import SHIPPED, find_model
-from seamlight.training.recipes import Allowances, Compression, DomainAlignment, Probe, Recipe, read_recipe
+from seamlight.training.recipes import Compression, DomainAlignment, Head, Part, Recipe, read_recipe
 from seamlight_resources import FOLDER
 
 TRAINING_PAGE = Path(__file__).parents[2] / "docs" / "training.md"
@@ -26,8 +25,8 @@ SCORES = st.lists(st.integers(0, 10), min_size=1, max_size=30).map(np.array)
 
 
 @given(SCORES, SCORES)
-def test_auc_matches_scikit_learn(genuine, forged):
-    expected = roc_auc_score([0] * len(genuine) + [1] * len(forged), [*genuine, *forged])
+def test_auc_is_the_chance_that_a_forgery_outscores_a_genuine_file(genuine, forged):
+    expected = np.mean(np.sign(forged[:, None] - genuine) + 1) / 2
     assert metrics.auc(genuine, forged) == pytest.approx(expected)
 
 
@@ -106,12 +105,27 @@ def test_an_ambiguous_csv_is_refused(tmp_path, text, cause):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("step = 5", "step"), ("steps = 0", "steps"), ("[blends]\nx = 1", "blends")]
+    ("text", "cause"),
+    [
+        ("step = 5", "step"),
+        ("steps = 0", "steps"),
+        ("[blends]\nx = 1", "blends"),
+        ("[treatments]\nx = 1", "treatments"),
+        ("[heads.swap]", "every head needs a part"),
+        ("extends = 'r.toml'", "circle"),
+        ("[[mix]]\nshare = 1\nblends.decoded_face = 1", "reconstructions"),
+    ],
 )
 def test_a_wrong_recipe_names_the_key(tmp_path, text, cause):
     (tmp_path / "r.toml").write_text(text)
     with pytest.raises(SeamlightError, match=cause):
         read_recipe(str(tmp_path / "r.toml"))
+
+
+def test_a_recipe_replaces_the_keys_of_the_one_that_it_extends(tmp_path):
+    (tmp_path / "r.toml").write_text("extends = 'starter'\nsteps = 7\ntreatments.grain = 1")
+    changes = {"steps": 7, "treatments": {"grain": 1}}
+    assert read_recipe(str(tmp_path / "r.toml")) == msgspec.structs.replace(read_recipe("starter"), **changes)
 
 
 @pytest.mark.parametrize("name", SHIPPED)
@@ -143,6 +157,6 @@ def test_each_named_recipe_reads_and_is_documented(path):
 
 
 def test_every_recipe_key_is_documented():
-    for struct in (Recipe, Probe, Allowances, DomainAlignment, Compression):
+    for struct in (Recipe, Head, Part, DomainAlignment, Compression):
         for key in struct.__struct_fields__:
             assert re.search(rf"`\[?{key}\b", TRAINING_PAGE.read_text()), key

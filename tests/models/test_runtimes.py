@@ -40,7 +40,7 @@ def test_runtimes_agree_with_plain_fp32(starter, reference, device):
     crops, expected = reference
     with closing(open_scorer(starter, device)) as scorer:
         futures = [scorer.submit(crop) for crop in crops]
-        assert [to_score(future.result()) for future in futures] == pytest.approx(expected, abs=TOLERANCE)
+        assert [to_score(future.result().fused) for future in futures] == pytest.approx(expected, abs=TOLERANCE)
 
 
 def test_a_batch_too_large_for_the_gpu_is_split_and_keeps_its_order():

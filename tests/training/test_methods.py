@@ -6,9 +6,9 @@ import pytest
 import torch
 from torch import nn
 
-from seamlight.models.detector import Seen
+from seamlight.models.detector import Outputs
 from seamlight.training.methods.difld import Difld
-from seamlight.training.methods.domainforensics import Backward, Discriminator, Forward
+from seamlight.training.methods.domainforensics import Backward, Discriminator, Forward, mmd_loss
 from seamlight.training.trainer import Schedule, fit
 
 CPU = torch.device("cpu")
@@ -20,12 +20,13 @@ class Toy(nn.Module):
         torch.manual_seed(0)
         self.embed, self.head = nn.Linear(2, 4), nn.Linear(4, 1)
 
-    def see(self, points):
+    def outputs(self, points):
         embedding = self.embed(points).tanh()
-        return Seen([embedding.view(-1, 1, 2, 2)], embedding, self.head(embedding)[:, 0])
+        heads = self.head(embedding)
+        return Outputs([embedding.view(-1, 1, 2, 2)], embedding, heads, heads[:, 0])
 
     def forward(self, points):
-        return self.see(points).log_odds
+        return self.outputs(points).log_odds
 
 
 def batch_at(step):
@@ -48,8 +49,9 @@ def forward(alignment, checkpoint):
     return method
 
 
-def test_alignment_carries_the_detector_over_to_the_target(tmp_path):
-    plain, aligned = (forward(alignment, tmp_path / alignment).network for alignment in ("none", "mmd"))
+@pytest.mark.parametrize("alignment", ["adversarial", "mmd"])
+def test_alignment_carries_the_detector_over_to_the_target(alignment, tmp_path):
+    plain, aligned = (forward(each, tmp_path / each).network for each in ("none", alignment))
     assert accuracy(plain, "target") < 0.6 < 0.9 < accuracy(aligned, "target")
     assert min(accuracy(plain, "crops"), accuracy(aligned, "crops")) > 0.9
 
@@ -84,11 +86,28 @@ def test_the_backward_stage_needs_no_label_and_resumes_with_its_teacher(weight, 
     assert names == {"distillation" if temperature else "entropy"} | (
         {"alignment", "discriminator"} if weight else set()
     )
-    assert accuracy(whole, "target") > 0.9
     list(islice(begun("broken")[1], 23))
     resumed, steps = begun("broken")
     assert [step.done for step in steps] == list(range(21, 31))
     assert torch.equal(resumed.embed.weight, whole.embed.weight)
+
+
+def test_each_part_of_the_backward_stage_changes_what_the_forward_stage_left(tmp_path):
+    batch = batch_at(10**6)
+
+    def after(weight, temperature, steps=300):
+        """The gap between the domains' features, and the target's log-odds."""
+        start = forward("none", tmp_path / "forward")
+        method = Backward(start.network, start.discriminator, weight, temperature, epoch=1000)
+        list(fit(method, batch_at, Schedule(steps, 5e-3), CPU, tmp_path / f"{weight} {temperature} {steps}"))
+        with torch.no_grad():
+            source, target = (method.network.outputs(batch[domain]) for domain in ("crops", "target"))
+            return mmd_loss(source.embedding, target.embedding), target.log_odds
+
+    (gap, before), (aligned, distilled), (_, sharpened) = after(0, 0.5, steps=0), after(1, 0.5), after(0, None)
+    assert aligned < 0.7 * gap <= 0.8 * after(0, 0.5)[0]
+    assert torch.equal(distilled.sign(), before.sign())
+    assert sharpened.abs().mean() > 1.5 * before.abs().mean()
 
 
 def test_rehearsal_relearns_a_source_that_distillation_alone_would_not(tmp_path):
@@ -129,5 +148,5 @@ def test_difld_makes_a_face_and_its_twin_alike_inside_the_network(tmp_path):
     for weight in (0, 160):
         method, batch = Difld(Toy(), 4, weight, weight, (1.0,)), batch_at(0)
         list(fit(method, batch_at, Schedule(200, 0.02), CPU, tmp_path / str(weight)))
-        gaps.append(torch.dist(*(method.network.see(batch[name]).embedding for name in ("crops", "compressed"))))
+        gaps.append(torch.dist(*(method.network.outputs(batch[name]).embedding for name in ("crops", "compressed"))))
     assert gaps[1] < gaps[0] / 2

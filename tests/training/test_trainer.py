@@ -66,9 +66,7 @@ def test_the_pair_loss_ignores_what_both_crops_share():
 
 
 def test_the_patch_loss_follows_the_mask_and_skips_unknown_ones():
-    masks = torch.zeros(1, 4, 4)
-    masks[:, :2] = 1
-    right = torch.tensor([[[[9.0, 9.0], [-9.0, -9.0]]]])
+    masks, right = torch.tensor([[1.0, 1.0, 0.0, 0.0]]), torch.tensor([[9.0, 9.0, -9.0, -9.0]])
     assert patch_loss(right, masks, torch.ones(1)) < 0.001
     assert patch_loss(-right, masks, torch.ones(1)).item() == pytest.approx(9, abs=0.01)
     assert patch_loss(-right, masks, torch.zeros(1)) == 0

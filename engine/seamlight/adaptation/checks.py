@@ -43,7 +43,7 @@ def something_to_learn(examples: int, known: Knowledge, flagged: int) -> Check:
 
 
 def same_kind(table: Table, fit: Fit) -> Check:
-    """If their surroundings give the high scorers away, the readout has learned a camera or a site, not a forgery."""
+    """If their surroundings give the high scorers away, the head has learned a camera or a site, not a forgery."""
     name = "The genuine footage is of the same kind"
     genuine, scores = fit.known.genuine, table.means(fit.held_out)
     high = fit.known.unknown[scores[fit.known.unknown] > np.quantile(scores[genuine], 0.95)]

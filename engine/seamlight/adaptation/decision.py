@@ -1,4 +1,4 @@
-"""Choosing the boldest readout that passes every check, or none."""
+"""Choosing the boldest head that passes every check, or none."""
 
 from itertools import product
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from seamlight.core.log_odds import to_log_odds
 from seamlight.core.progress import OnProgress, ignore
 from seamlight.models.card import Check, Thresholds
 
-# The readout's weight against the parent's grows with the examples, up to this.
+# The head's weight against the parent's grows with the examples, up to this.
 _MOST_TRUST = 4.0
 _EXAMPLES_FOR_HALF = 50
 _ROLLBACKS = (1, 0.7, 0.5, 0.35, 0.25)

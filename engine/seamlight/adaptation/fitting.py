@@ -1,4 +1,4 @@
-"""Fitting a readout so that every file also gets a score from a fit that never saw it."""
+"""Fitting a head so that every file also gets a score from a fit that never saw it."""
 
 from dataclasses import dataclass
 from itertools import islice
@@ -19,7 +19,7 @@ _ROUNDS = 8
 
 @dataclass(frozen=True)
 class Fit:
-    """The folds' readouts averaged: weights · (zone features − centre)."""
+    """The folds' heads averaged: weights · (zone features − centre)."""
 
     weights: Floats
     centre: Floats
@@ -44,12 +44,12 @@ def cross_fit(table: Table, known: Knowledge, distil: bool, on_progress: OnProgr
     rows, scale = standardised(table.zones, table.zones[files])
     kernel, parent = (rows @ rows.T).astype(float), table.means(table.faces.log_odds)
     folds = folds_of(len(rows), known.pairs, _FOLDS)[table.origins]
-    lessons, students = [], []
+    runs, students = [], []
     for fold in range(_FOLDS):
-        lessons.append(self_train(kernel, parent, known.among(folds != fold)))
-        students.append(next(lessons[-1]))
+        runs.append(self_train(kernel, parent, known.among(folds != fold)))
+        students.append(next(runs[-1]))
         on_progress(Progress(FORWARD, fold + 1, _FOLDS, {"error on files left out": students[-1].error}))
-    for done, students in enumerate(islice(map(list, zip(*lessons, strict=False)), _ROUNDS * distil), 1):
+    for done, students in enumerate(islice(map(list, zip(*runs, strict=False)), _ROUNDS * distil), 1):
         error = float(np.mean([student.error for student in students]))
         on_progress(Progress(BACKWARD, done, _ROUNDS, {"disagreement with its teacher": error}))
     weights = np.array([student.coefficients for student in students], np.float32) @ rows / scale

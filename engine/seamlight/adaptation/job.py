@@ -19,10 +19,10 @@ from seamlight.core.progress import OnProgress, Progress, ignore
 from seamlight.core.storage import cache
 from seamlight.datasets.labelled import read_labelled
 from seamlight.errors import ModelError
-from seamlight.models.card import MOST_READOUTS, Check, Lineage, ModelCard, Thresholds, TrainingSet
+from seamlight.models.card import MOST_HEADS, Check, Lineage, ModelCard, Thresholds, TrainingSet
 from seamlight.models.detector import Detector
 from seamlight.models.file import refuse_to_overwrite
-from seamlight.models.networks import load_network, placed, save_network, torch_device, with_readouts_of
+from seamlight.models.networks import load_network, placed, save_network, torch_device
 from seamlight.training.features import features_of
 from seamlight.training.job import checkpoints_for
 from seamlight.training.tuning import TrainingFaces, steps_of, tune
@@ -51,7 +51,7 @@ def estimate(plan: Plan, on_progress: OnProgress = ignore, face_cache: FaceCache
 
 class _Job:
     def __init__(self, plan: Plan, face_cache: FaceCache, on_progress: OnProgress) -> None:
-        if plan.parent.card.architecture.readouts >= MOST_READOUTS:
+        if plan.parent.card.architecture.readouts >= MOST_HEADS:
             raise ModelError(f"{plan.parent.path} has been adapted as often as a model can be; adapt its ancestor")
         self._plan, self._on_progress, self._recipe = plan, on_progress, retuning.recipe_for(plan)
         torch_device(plan.device)  # a device that is not there is refused before the long work
@@ -145,7 +145,7 @@ class _Job:
             parent.card,
             name=out.stem,
             description=f"Adapted from {parent.card.name} to {self._census.used} files of unknown origin.",
-            architecture=with_readouts_of(network, parent.card.architecture),
+            architecture=replace(parent.card.architecture, readouts=len(network.added_heads)),
             thresholds=limits,
             validation=(),  # error rates belong to one set of weights
             training_sets=(*parent.card.training_sets, TrainingSet("adaptation", faces, "the laboratory's own")),

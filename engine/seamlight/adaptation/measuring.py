@@ -15,13 +15,13 @@ from seamlight.adaptation.table import Role, Table
 from seamlight.core.arrays import Floats, Indices, Picture
 from seamlight.core.progress import OnProgress, Progress
 from seamlight.core.storage import staged
-from seamlight.datasets.blends import BLENDS
+from seamlight.datasets.blends import PLAIN
 from seamlight.datasets.degradations import h264, jpeg, resample
+from seamlight.datasets.pairs import BlendedPairs, Pool
 from seamlight.datasets.portraits import Portrait
 from seamlight.faces.geometry import crop_face
 from seamlight.models.card import Crop
 from seamlight.models.detector import Detector
-from seamlight.training.examples import PairMaker
 from seamlight.training.features import Features, features_of, joined
 
 _SAVE_EVERY = 128
@@ -91,9 +91,9 @@ class Measurer:
         faces, rng = [self.files[row].portraits[0] for row in rows], np.random.default_rng(0)
         for face in faces:
             yield self._cut(Portrait(_passed_on(rng, face.picture), face.landmarks))
-        maker = PairMaker(faces, dict.fromkeys(BLENDS, 1.0))
+        maker = BlendedPairs(Pool(faces), PLAIN)
         for index in range(len(faces)):
-            yield self._cut(maker.forge(rng, index)[1])
+            yield self._cut(maker.forge(rng, index).forged)
 
     def _cut(self, face: Portrait) -> Picture:
         return crop_face(face.picture, face.region, self._crop.pixels, self._crop.margin)

@@ -52,7 +52,7 @@ class Moved(NamedTuple):
 
 @dataclass(frozen=True)
 class BeforeAndAfter:
-    """The folder's files before and after. Each score after comes from a readout that did not learn from that file."""
+    """The folder's files before and after. Each score after comes from a head that did not learn from that file."""
 
     before: Floats
     after: Floats

@@ -1,4 +1,4 @@
-"""From a fitted readout to a scoring rule with thresholds, set on scores of files that were held out."""
+"""From a fitted head to a scoring rule with thresholds, set on scores of files that were held out."""
 
 import math
 from dataclasses import dataclass, replace
@@ -14,15 +14,15 @@ from seamlight.core.arrays import Floats, Indices
 from seamlight.core.log_odds import to_log_odds, to_score
 from seamlight.models.card import Thresholds
 from seamlight.models.detector import Detector
-from seamlight.models.readout import with_parents_vote
+from seamlight.models.zone_head import with_parents_vote
 
-_NEW_ALARMS = FALSE_ALARM_RATE / 2  # the readout's share; the parent has the rest
+_NEW_ALARMS = FALSE_ALARM_RATE / 2  # the head's share; the parent has the rest
 _MARGIN = 0.15  # log-odds, for the luck of which files were held out
 
 
 @dataclass(frozen=True)
 class Proposal:
-    """gain × the readout + parent_weight × the parent + bias, with the parent's vote above `vote`."""
+    """gain × the head + parent_weight × the parent + bias, with the parent's vote above `vote`."""
 
     fit: Fit
     gain: float
@@ -34,11 +34,11 @@ class Proposal:
 
     def add_to(self, network: Detector, pixels: int) -> None:
         weights, centre = torch.from_numpy(self.fit.weights * self.gain), torch.from_numpy(self.fit.centre)
-        network.add_readout(pixels).assign(weights, centre, self.bias, self.parent_weight, self.vote)
+        network.add_head(pixels).assign(weights, centre, self.bias, self.parent_weight, self.vote)
 
 
 def propose(table: Table, fit: Fit, trust: float, parents: Thresholds) -> Proposal:
-    """`trust` is the weight of the readout, where the parent's is 1 and both have a spread of about 1."""
+    """`trust` is the weight of the head, where the parent's is 1 and both have a spread of about 1."""
     parent, unknown, genuine = table.faces.log_odds, fit.known.unknown, fit.known.genuine
     in_folder, upper = np.isin(table.row_of_face, unknown), to_log_odds(parents.upper)
     parent_weight = 1 / float(parent[in_folder].std() + 1e-6)

@@ -1,4 +1,4 @@
-"""DomainForensics on the network's own weights, ahead of the readout. It is kept only if held-out files bear it out."""
+"""DomainForensics on the network's own weights, ahead of the head. It is kept only if held-out files bear it out."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""DomainForensics' two stages for a linear readout, where each step has a closed form.
+"""DomainForensics' two stages for a linear head, where each step has a closed form.
 
 Forward, a ridge regression learns from what is known: genuine footage, and which of two look-alikes the parent scores
 higher. Backward, it is distilled into itself on the unlabelled files. The teacher's view of each file is its
@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.kernel_ridge import KernelRidge
 
 from seamlight.core.arrays import Floats, Indices
 
@@ -44,7 +45,7 @@ def self_train(kernel: Floats, parent: Floats, known: Knowledge) -> Iterator[Stu
     """The first student is the forward stage's. Each later one is taught by the one before."""
     lone = np.setdiff1d(np.concatenate([known.unknown, known.genuine]), known.pairs)
     contrasts, weights = _contrasts(known, lone, len(kernel))
-    inverse = np.linalg.inv(contrasts @ kernel @ contrasts.T + np.diag(_RIDGE / weights))
+    inverse = _ridge_solver(contrasts @ kernel @ contrasts.T, _RIDGE, weights)
     count, judged = len(known.pairs), slice(len(known.pairs) + len(lone))
     sizes = np.concatenate([np.full(count, 2.0), np.ones(len(lone))])
     teacher = opinion = contrasts[judged] @ parent / (parent[known.unknown].std() + 1e-6)
@@ -60,8 +61,13 @@ def self_train(kernel: Floats, parent: Floats, known: Knowledge) -> Iterator[Stu
 
 def left_out_predictions(kernel: Floats, labels: Floats) -> Floats:
     """What a plain ridge regression on all the other rows says of each."""
-    inverse = np.linalg.inv(kernel + 1 + 3 * _RIDGE * np.eye(len(kernel)))
+    inverse = _ridge_solver(kernel + 1, 3 * _RIDGE)
     return np.asarray(labels - inverse @ (labels - labels.mean()) / np.diag(inverse))
+
+
+def _ridge_solver(kernel: Floats, penalty: float, weights: Floats | None = None) -> Floats:
+    """The matrix that takes any targets to their dual coefficients. Its diagonal gives the leave-one-out errors."""
+    return np.asarray(KernelRidge(penalty, kernel="precomputed").fit(kernel, np.eye(len(kernel)), weights).dual_coef_)
 
 
 def _contrasts(known: Knowledge, lone: Indices, count: int) -> tuple[Floats, Floats]:

@@ -19,7 +19,7 @@ from seamlight.faces.records import Region, Survey
 from seamlight.faces.tracks import Tracker
 from seamlight.media.held import hold, probe, release
 from seamlight.models.card import Crop
-from seamlight.models.scorer import Scorer
+from seamlight.models.scorer import LogOdds, Scorer
 from seamlight.runtime.worker import Worker
 
 _MOST_IN_FLIGHT = 256
@@ -73,7 +73,7 @@ class Examination:
             return
         self._watcher.on_progress(Progress(stage, 0, len(frames)))
         known = None if first else self._relink(frames)
-        waiting: deque[tuple[float, int, Sample, Future[float] | None]] = deque()
+        waiting: deque[tuple[float, int, Sample, Future[LogOdds] | None]] = deque()
         with closing(
             self._worker.stream(_survey, self._path.absolute(), frames, self._crop, known, self._settings.rules)
         ) as surveys:
@@ -95,7 +95,7 @@ class Examination:
         reach = 1 / self._settings.sampling.per_second
         return {frame: self._tracker.regions_near(frame, float(self._times[frame]), reach) for frame in frames}
 
-    def _submit(self, survey: Survey) -> Iterator[tuple[float, int, Sample, Future[float] | None]]:
+    def _submit(self, survey: Survey) -> Iterator[tuple[float, int, Sample, Future[LogOdds] | None]]:
         self._examined.add(survey.frame)
         self._decoded += survey.decoded
         self._tracker.cuts += survey.cuts
@@ -108,10 +108,13 @@ class Examination:
             future = None if face.crop is None else self._scorer.submit(face.crop)
             yield time.monotonic() + _LONGEST_WAIT, track, sample, future
 
-    def _collect(self, track: int, sample: Sample, future: Future[float] | None) -> None:
-        if future and not math.isfinite(future.result()):
-            raise ModelError("the model gave a score that is not a number: its weights are damaged")
-        self._samples[track].append(sample._replace(score=to_score(future.result())) if future else sample)
+    def _collect(self, track: int, sample: Sample, future: Future[LogOdds] | None) -> None:
+        if future:
+            fused, heads = future.result()
+            if not all(map(math.isfinite, (fused, *heads.values()))):
+                raise ModelError("the model gave a score that is not a number: its weights are damaged")
+            sample = sample._replace(score=to_score(fused), heads={k: to_score(v) for k, v in heads.items()})
+        self._samples[track].append(sample)
         if self._watcher.on_partial and (began := time.monotonic()) >= self._next_partial:
             self._watcher.on_partial(self._result())
             self._next_partial = began + max(0.25, 20 * (time.monotonic() - began))
@@ -119,7 +122,7 @@ class Examination:
     def _result(self) -> Analysis:
         span = sampling.spans(self._times, self._facts.duration, sorted(self._examined | self._unreadable))
         samples = {
-            track: [Sample(*sample[:-2], *span[sample.frame]) for sample in sorted(each)]
+            track: [sample._replace(start=span[sample.frame][0], end=span[sample.frame][1]) for sample in sorted(each)]
             for track, each in self._samples.items()
         }
         tracks = judge_tracks(samples, self._settings.thresholds, self._settings.rules)

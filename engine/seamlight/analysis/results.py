@@ -37,6 +37,7 @@ class Sample(NamedTuple):
     declined: Decline | None = None
     start: float = 0.0
     end: float = 0.0
+    heads: dict[str, float] = {}  # noqa: RUF012  (each head's own score; empty in runs from before 0.4.0)
 
 
 class Stretch(NamedTuple):
@@ -193,7 +194,14 @@ def track_json(track: Track) -> dict[str, Any]:
         **verdict_json(track.verdict),
         "stretches": [stretch._asdict() for stretch in track.stretches],
         "samples": [
-            {"frame": each.frame, "time": each.time, "box": each.box, "score": each.score, "reason": each.declined}
+            {
+                "frame": each.frame,
+                "time": each.time,
+                "box": each.box,
+                "score": each.score,
+                "reason": each.declined,
+                "heads": each.heads,
+            }
             for each in track.samples
         ],
     }

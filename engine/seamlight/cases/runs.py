@@ -44,7 +44,7 @@ class Runs:
                 audit.insert(db, "tracks", columns | vars(track.verdict))
                 db.conn.executemany(
                     f"INSERT INTO samples VALUES ({', '.join('?' * 16)})",
-                    ((run, track.id, s.frame, s.time, *s.box, *s.region, *s[4:]) for s in track.samples),
+                    ((run, track.id, s.frame, s.time, *s.box, *s.region, *s[4:8]) for s in track.samples),
                 )
             audit.log(db, "analysed an exhibit", "runs", run)
             return Run(self._summaries("id = ?", run)[0], analysis)

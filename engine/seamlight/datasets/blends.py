@@ -94,9 +94,29 @@ def retexture(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> For
     return _paste(face, layer, _mask(rng, face, mesh.WHOLE_FACE, mesh.BELOW_BROWS))
 
 
+def decoded_picture(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forgery:
+    """All of it through a diffusion model's autoencoder, as in generated video and animated photographs."""
+    assert face.twin is not None
+    return Forgery(face.picture, face.twin, np.ones(face.picture.shape[:2], np.float32))
+
+
+def decoded_face(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forgery:
+    assert face.twin is not None
+    return _paste(face, face.twin.astype(np.float32), _mask(rng, face, mesh.WHOLE_FACE, mesh.BELOW_BROWS))
+
+
+def decoded_mouth(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forgery:
+    assert face.twin is not None
+    return _paste(face, face.twin.astype(np.float32), _mask(rng, face, mesh.LOWER_FACE))
+
+
+_ON_ANY_FACE = (self_blend, swap, regenerate, reenact, lip_sync, retexture)
+_ON_RECONSTRUCTIONS = (decoded_picture, decoded_face, decoded_mouth)
 BLENDS: dict[str, Callable[[Generator, Portrait, Sequence[Portrait]], Forgery]] = {
-    blend.__name__: blend for blend in (self_blend, swap, regenerate, reenact, lip_sync, retexture)
+    blend.__name__: blend for blend in (*_ON_ANY_FACE, *_ON_RECONSTRUCTIONS)
 }
+PLAIN = dict.fromkeys((blend.__name__ for blend in _ON_ANY_FACE), 1.0)  # in equal shares
+DECODED = frozenset(blend.__name__ for blend in _ON_RECONSTRUCTIONS)
 
 
 def _mask(rng: Generator, face: Portrait, *outlines: list[int]) -> Floats:

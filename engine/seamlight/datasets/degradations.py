@@ -108,7 +108,7 @@ def transmit(rng: Generator, picture: Picture, moving: Region | None = None) -> 
     if rng.random() < 0.2:
         picture = sharpen(picture, rng.uniform(0.3, 1.2), rng.uniform(0.8, 1.6))
     if rng.random() < 0.2:
-        grain = rng.normal(0, rng.uniform(1, 5), (*picture.shape[:2], 1))
+        grain = rng.spawn(1)[0].normal(0, rng.uniform(1, 5), (*picture.shape[:2], 1))
         picture = np.clip(picture + grain + 0.5, 0, 255).astype(np.uint8)
     if moving:
         picture = in_motion(rng, picture, moving)

@@ -89,20 +89,6 @@ def portraits_in(path: Path, frames: int, twin: Path | None = None) -> Iterator[
                     break
 
 
-def drawn_from(
-    faces: Sequence[LabelledFace], forged: bool, groups: Sequence[str], count: int, seed: int
-) -> list[LabelledFace]:
-    """In equal shares from the folders."""
-    rng = np.random.default_rng(seed)
-    folders = [[face for face in faces if (face.file.forged, face.file.group) == (forged, group)] for group in groups]
-    folders = [folder for folder in folders if folder]
-    return [
-        folder[index]
-        for folder in folders
-        for index in np.resize(rng.permutation(len(folder)), max(1, count // len(folders)))
-    ]
-
-
 def _pair_qualities(files: Sequence[LabelledFile]) -> tuple[list[LabelledFile], dict[Path, Path]]:
     versions = defaultdict(list)
     for file in files:

@@ -23,6 +23,7 @@ class LabelledFile:
     forged: bool
     group: str  # the method of a forgery, or the origin of a genuine file
     compression: str = ""
+    scene: str = ""  # shared by an original and its forgeries
 
 
 def read_labelled(source: Path, split: str = "test") -> list[LabelledFile]:
@@ -114,7 +115,9 @@ def _from_csv(path: Path) -> Iterator[LabelledFile]:
         file = path.parent / name.replace("\\", "/")
         if file not in labels:
             labels[file] = _LABELS[label]
-            yield LabelledFile(file, labels[file], row.get("method") or path.stem, row.get("compression", ""))
+            yield LabelledFile(
+                file, labels[file], row.get("method") or path.stem, row.get("compression", ""), row.get("scene", "")
+            )
         elif labels[file] != _LABELS[label]:
             raise SeamlightError(f"{path}, line {line}: {name} is labelled both real and fake")
 

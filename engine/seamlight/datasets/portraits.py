@@ -17,7 +17,7 @@ _LARGEST_FACE = 220
 class Portrait:
     picture: Picture
     landmarks: Floats
-    twin: Picture | None = None  # the same pixels in a more compressed copy of the file
+    twin: Picture | None = None  # the same pixels from a more compressed copy of the file, or an autoencoder
 
     @property
     def region(self) -> Region:

@@ -1,9 +1,11 @@
 """Grad-CAM (Selvaraju et al.) for the forged class, on one fixed scale for every face."""
 
+from typing import Any
+
 import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.nn import functional
+from pytorch_grad_cam import GradCAM
+from pytorch_grad_cam.utils.model_targets import RawScoresOutputTarget
 
 from seamlight.core.arrays import Floats, Picture
 from seamlight.models.file import Model
@@ -12,25 +14,28 @@ from seamlight.models.networks import load_network
 FULL_SCALE = 10.0  # the log-odds at which a patch is as hot as the scale goes
 
 
-class Explainer:
+class Explainer(GradCAM):
     def __init__(self, model: Model) -> None:
-        self._network = load_network(model).merged()
-        self._heard: list[Tensor] = []
-        for part in (self._network, *self._network.readouts):
-            part.get_submodule("maps").register_forward_hook(self._listen)
+        network = load_network(model).merged()
+        layers = network.grad_cam_layers()
+        # A frozen backbone gives no gradient. Asking for one only here spares a pass back through the rest.
+        layers[0].register_forward_hook(lambda layer, inputs, output: output.requires_grad_())
+        super().__init__(network, layers, network.feature_map)
 
     def grad_cam(self, crop: Picture) -> Floats:
-        """A coarse 0..1 map over the crop. Stretching it to fill that range would make a clean face look as hot."""
-        self._heard.clear()
-        gradients = torch.autograd.grad(self._network(torch.tensor(crop[None])).sum(), self._heard)
-        maps = [
-            (gradient.sum((2, 3), keepdim=True) * activation.detach()).sum(1, keepdim=True)
-            for gradient, activation in zip(gradients, self._heard, strict=True)
-        ]
-        heat = torch.cat([functional.interpolate(each, maps[-1].shape[2:], mode="bilinear") for each in maps]).sum(0)
-        return np.asarray((heat[0] / FULL_SCALE).clamp(0, 1))
+        """A coarse 0..1 map over the crop."""
+        return np.asarray(self.forward(torch.tensor(crop[None]), [RawScoresOutputTarget()])[0])
 
-    def _listen(self, layer: nn.Module, inputs: object, output: Tensor) -> Tensor:
-        """The gradient stops here, which spares a pass back through the backbone."""
-        self._heard.append(output.detach().requires_grad_())
-        return self._heard[-1]
+    def compute_cam_per_layer(self, crops: torch.Tensor, targets: list[Any], eigen_smooth: bool) -> list[Floats]:
+        """The package would stretch each map to fill 0..1, which makes a clean face look as hot as a forged one."""
+        heard = self.activations_and_grads
+        return [
+            self.get_cam_image(crops, layer, targets, activations.numpy(), gradients.numpy())
+            for layer, activations, gradients in zip(
+                self.target_layers, heard.activations, heard.gradients, strict=True
+            )
+        ]
+
+    def aggregate_multi_layers(self, maps: list[Floats]) -> Floats:
+        log_odds = np.sum(maps, axis=0) * maps[0][0].size  # as if every patch were like this one
+        return np.asarray((log_odds / FULL_SCALE).clip(0, 1))

@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
-MOST_READOUTS = 16
+MOST_HEADS = 16  # of its own, and as many added ones
+ANY_KIND = "forgery"  # the name of a head that stands alone
 
 Kind = Literal["low_rank_vit", "classifier", "two_branch"]
 Share = Annotated[float, Meta(gt=0, lt=1)]
@@ -38,13 +39,19 @@ class Architecture:
     frozen: Annotated[int, Meta(ge=0, le=48)] = 3  # of those, how many at the bottom stay as published
     patch_depth: Annotated[int, Meta(ge=1, le=48)] = 8  # the block whose patches are judged one by one
     rank: Annotated[int, Meta(ge=1, le=256)] = 8
-    probes: tuple[str, ...] = ()  # further outputs of both heads, which files of format 1 have
+    heads: Annotated[tuple[str, ...], Meta(max_length=MOST_HEADS)] = ()  # the kinds of forgery; none before format 4
     # Of two_branch:
     frequency_channels: Annotated[int, Meta(ge=64, le=2048, multiple_of=64)] = 768
     frequency_depth: Annotated[int, Meta(ge=1, le=12)] = 4
     # Of any kind:
-    readouts: Annotated[int, Meta(ge=0, le=MOST_READOUTS)] = 0  # one for each probe, allowance and adaptation
-    allowances: tuple[int, ...] = ()  # which of them are allowances, counting from 0
+    readouts: Annotated[int, Meta(ge=0, le=MOST_HEADS)] = 0  # added heads: one for each adaptation
+    # Only before format 4:
+    probes: tuple[str, ...] = ()  # further outputs of the network
+    allowances: tuple[int, ...] = ()  # which added heads can only lower a score, counting from 0
+
+    @property
+    def head_names(self) -> tuple[str, ...]:
+        return *(self.heads or (ANY_KIND, *self.probes)), *(f"added {n + 1}" for n in range(self.readouts))
 
 
 @dataclass(frozen=True)

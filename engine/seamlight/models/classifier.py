@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from seamlight.models.card import Architecture
-from seamlight.models.detector import MOST_STAGES, Detector, Seen, patch_grid, tapped_blocks, unit_pixels
+from seamlight.models.detector import MOST_STAGES, Detector, patch_grid, tapped_blocks, unit_pixels
 from seamlight.models.frequency import FrequencyBranch
 
 _PROJECTION = 1024
@@ -23,7 +23,13 @@ class _TimmDetector(Detector):
         is_vit = hasattr(backbone, "num_prefix_tokens")
         self._taps = [names[index] for index in tapped_blocks(len(names))] if is_vit else names[-MOST_STAGES:]
 
-    def _look(self, pixels: Tensor) -> tuple[list[Tensor], Tensor]:
+    def grad_cam_layers(self) -> list[nn.Module]:
+        return [self.backbone.get_submodule(self._taps[-1])]
+
+    def feature_map(self, output: Tensor) -> Tensor:
+        return patch_grid(output, self.backbone) if output.dim() == 3 else output
+
+    def _encode(self, pixels: Tensor) -> tuple[list[Tensor], Tensor]:
         """The stages, and the pooled features. Not every timm network can hand out its stages, so hooks take them."""
         stages: list[Tensor] = []
         with ExitStack() as hooks:
@@ -32,14 +38,8 @@ class _TimmDetector(Detector):
             return stages, self.backbone(self._normalised(pixels))
 
     def _tap(self, stages: list[Tensor], layer: nn.Module, inputs: object, output: Tensor) -> Tensor:
-        tokens = output.dim() == 3
-        stages.append(patch_grid(output, self.backbone) if tokens else output)
-        if len(stages) < len(self._taps):
-            return output
-        heard: Tensor = self.maps(stages[-1])
-        if not tokens:
-            return heard.clone()  # the next layer may work in place
-        return torch.cat([output[:, : self.backbone.num_prefix_tokens], heard.flatten(2).transpose(1, 2)], 1)
+        stages.append(self.feature_map(output))
+        return output.clone() if len(stages) == len(self._taps) else output  # the next layer may work in place
 
 
 class Classifier(_TimmDetector):
@@ -47,9 +47,9 @@ class Classifier(_TimmDetector):
         super().__init__(backbone)
         self.head = nn.Linear(self._width, 1)
 
-    def _see(self, crops: Tensor) -> Seen:
-        stages, pooled = self._look(unit_pixels(crops))
-        return Seen(stages, pooled, self.head(pooled)[:, 0].float())
+    def _run(self, crops: Tensor) -> tuple[list[Tensor], Tensor, Tensor]:
+        stages, pooled = self._encode(unit_pixels(crops))
+        return stages, pooled, self.head(pooled).float()
 
 
 class TwoBranch(_TimmDetector):
@@ -62,9 +62,9 @@ class TwoBranch(_TimmDetector):
         self.project_frequency = nn.Linear(architecture.frequency_channels, _PROJECTION)
         self.head = nn.Sequential(nn.Linear(2 * _PROJECTION, _PROJECTION), nn.GELU(), nn.Linear(_PROJECTION, 2))
 
-    def _see(self, crops: Tensor) -> Seen:
+    def _run(self, crops: Tensor) -> tuple[list[Tensor], Tensor, Tensor]:
         pixels = unit_pixels(crops)
-        stages, visual = self._look(pixels)
+        stages, visual = self._encode(pixels)
         both = torch.cat([self.project_visual(visual), self.project_frequency(self.frequency(pixels))], 1)
         classes = self.head(both).float()
-        return Seen(stages, both, classes[:, 1] - classes[:, 0])
+        return stages, both, classes[:, 1:] - classes[:, :1]

@@ -6,15 +6,16 @@ from typing import Any, NamedTuple, Self
 import torch
 from torch import Tensor, nn
 
-from seamlight.models.readout import Readout
+from seamlight.models.zone_head import ZoneHead
 
 MOST_STAGES = 4
 
 
-class Seen(NamedTuple):
+class Outputs(NamedTuple):
     stages: list[Tensor]  # feature maps from shallow to deep, each N × C × rows × columns
     embedding: Tensor  # N × D: what the decision is made from
-    log_odds: Tensor  # N
+    heads: Tensor  # N × H log-odds, in the order of `Architecture.head_names`
+    log_odds: Tensor  # N: the heads, fused
 
 
 class Detector(nn.Module, ABC):
@@ -26,8 +27,7 @@ class Detector(nn.Module, ABC):
 
     def __init__(self, backbone: Any) -> None:
         super().__init__()
-        self.readouts = nn.ModuleList()  # each builds on the score so far
-        self.maps = nn.Identity()  # where Grad-CAM listens
+        self.add_module("readouts", nn.ModuleList())  # the name of the added heads in model files
         for name, key in (("_mean", "mean"), ("_spread", "std")):
             self.register_buffer(name, torch.tensor(backbone.pretrained_cfg[key]).view(3, 1, 1), persistent=False)
 
@@ -35,35 +35,68 @@ class Detector(nn.Module, ABC):
     def device(self) -> torch.device:
         return self._mean.device
 
+    @property
+    def added_heads(self) -> Any:
+        """One `ZoneHead` for each adaptation, oldest first."""
+        return self.get_submodule("readouts")
+
     def forward(self, crops: Tensor) -> Tensor:
-        return self.see(crops).log_odds
+        return self.outputs(crops).log_odds
 
-    def see(self, crops: Tensor) -> Seen:
-        seen = self._see(crops)
-        for readout in self.readouts:
-            seen = seen._replace(log_odds=readout(*seen))
-        return seen
+    def outputs(self, crops: Tensor) -> Outputs:
+        stages, embedding, own = self._run(crops)
+        heads = torch.cat([own, *(head(stages, embedding)[:, None] for head in self.added_heads)], 1)
+        return Outputs(stages, embedding, heads, self.fuse(heads))
 
-    def add_readout(self, pixels: int, kind: type[Readout] = Readout) -> Readout:
-        seen = self.outline(pixels)
-        readout = kind([stage.shape[1] for stage in seen.stages], seen.embedding.shape[1]).to(self.device)
-        self.readouts.append(readout)
-        return readout
+    def fuse(self, heads: Tensor) -> Tensor:
+        """The kinds of forgery exclude one another, so their odds add up. Each added head then amends the result."""
+        count = len(self.added_heads)
+        log_odds = heads[:, : heads.shape[1] - count].logsumexp(1)
+        for index, head in enumerate(self.added_heads):
+            log_odds = head.amend(log_odds, heads[:, index - count])
+        return log_odds
+
+    def add_head(self, pixels: int, kind: type[ZoneHead] = ZoneHead) -> ZoneHead:
+        blank = self.outline(pixels)
+        head = kind([stage.shape[1] for stage in blank.stages], blank.embedding.shape[1]).to(self.device)
+        self.added_heads.append(head)
+        return head
 
     @torch.no_grad()
-    def outline(self, pixels: int) -> Seen:
-        """What it sees in a blank crop, for the shapes."""
-        return self.eval()._see(torch.zeros(1, pixels, pixels, 3, dtype=torch.uint8, device=self.device))
+    def outline(self, pixels: int) -> Outputs:
+        """Its outputs for a blank crop, for the shapes."""
+        return self.eval().outputs(torch.zeros(1, pixels, pixels, 3, dtype=torch.uint8, device=self.device))
 
     def merged(self) -> Self:
         """Makes it quicker to score with, in place. The scores are the same; it can no longer be saved."""
         return self.eval().requires_grad_(False)
 
     @abstractmethod
-    def _see(self, crops: Tensor) -> Seen: ...
+    def grad_cam_layers(self) -> list[nn.Module]:
+        """Layers of the backbone, in the order that they run."""
+
+    @abstractmethod
+    def feature_map(self, output: Tensor) -> Tensor:
+        """What a layer of the backbone gave, as N × C × rows × columns."""
+
+    @abstractmethod
+    def _run(self, crops: Tensor) -> tuple[list[Tensor], Tensor, Tensor]:
+        """The stages, the embedding, and the log-odds of the architecture's own heads."""
 
     def _normalised(self, pixels: Tensor) -> Tensor:
         return (pixels - self._mean) / self._spread
+
+
+class Scoring(nn.Module):
+    """A detector as the runtimes run it: N × (1 + H), the fused log-odds and then each head's."""
+
+    def __init__(self, detector: Detector) -> None:
+        super().__init__()
+        self.detector = detector.merged()
+
+    def forward(self, crops: Tensor) -> Tensor:
+        outputs = self.detector.outputs(crops)
+        return torch.cat([outputs.log_odds[:, None], outputs.heads], 1).float()
 
 
 def unit_pixels(crops: Tensor) -> Tensor:

@@ -1,6 +1,5 @@
 """Between model files and torch modules."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from torch import Tensor, nn
 
 from seamlight.core.progress import OnProgress, ignore
 from seamlight.errors import BackboneError, ModelError, SeamlightError
+from seamlight.models import legacy
 from seamlight.models.backbones import backbone_file
 from seamlight.models.card import Architecture, Backbone, Crop, ModelCard
 from seamlight.models.classifier import Classifier, TwoBranch
@@ -19,7 +19,7 @@ from seamlight.models.detector import Detector
 from seamlight.models.devices import best_device
 from seamlight.models.file import LARGEST_MODEL, Model, write_model
 from seamlight.models.low_rank_vit import LowRankVit
-from seamlight.models.readout import Allowance, Readout
+from seamlight.models.zone_head import ZoneHead
 
 
 def build_network(architecture: Architecture, backbone: Backbone, crop: Crop, weights: Path | None) -> Detector:
@@ -30,19 +30,14 @@ def build_network(architecture: Architecture, backbone: Backbone, crop: Crop, we
     network: Detector
     match architecture.kind:
         case "low_rank_vit":
-            network = LowRankVit(body, architecture)
+            network = (LowRankVit if architecture.heads else legacy.BlendVit)(body, architecture)
         case "classifier":
             network = Classifier(body)
         case "two_branch":
             network = TwoBranch(body, architecture, crop.pixels)
     for index in range(architecture.readouts):
-        network.add_readout(crop.pixels, Allowance if index in architecture.allowances else Readout)
+        network.add_head(crop.pixels, legacy.Allowance if index in architecture.allowances else ZoneHead)
     return network
-
-
-def with_readouts_of(network: Detector, architecture: Architecture) -> Architecture:
-    allowances = tuple(index for index, readout in enumerate(network.readouts) if isinstance(readout, Allowance))
-    return replace(architecture, readouts=len(network.readouts), allowances=allowances)
 
 
 def load_network(model: Model, on_progress: OnProgress = ignore) -> Detector:

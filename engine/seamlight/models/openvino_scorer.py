@@ -12,7 +12,7 @@ from seamlight.core.progress import OnProgress, Progress
 from seamlight.errors import ModelError
 from seamlight.models.backbones import backbone_file
 from seamlight.models.file import Model
-from seamlight.models.scorer import Runtime, Scorer
+from seamlight.models.scorer import LogOdds, Runtime, Scorer
 from seamlight.runtime.compiled import Compilation, processor_abilities, processor_name
 from seamlight.runtime.quiet_openvino import ov
 from seamlight.runtime.worker import Worker
@@ -26,6 +26,7 @@ class OpenVinoScorer(Scorer):
     """Each core scores one face at a time: faster than sharing a batch, and no score depends on its neighbours."""
 
     def __init__(self, model: Model, on_progress: OnProgress) -> None:
+        super().__init__(model)
         self._compiled = compiled = _compiled(model, on_progress)
         precision = compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
         self.runtime = Runtime("OpenVINO", processor_name(), _PRECISIONS.get(precision, precision))
@@ -35,20 +36,20 @@ class OpenVinoScorer(Scorer):
             self._idle.put(compiled.create_infer_request())
         self._pool = ThreadPoolExecutor(streams, "scorer")
 
-    def submit(self, crop: Picture) -> Future[float]:
+    def submit(self, crop: Picture) -> Future[LogOdds]:
         return self._pool.submit(self._score, crop)
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
 
-    def _score(self, crop: Picture) -> float:
+    def _score(self, crop: Picture) -> LogOdds:
         request = self._idle.get()
         try:
             with _bindings:
                 request.start_async([crop[None]])
             request.wait()
             with _bindings:
-                return float(request.get_output_tensor().data[0])
+                return self._named(request.get_output_tensor().data[0].tolist())
         finally:
             self._idle.put(request)
 
@@ -73,10 +74,11 @@ def _convert(model: Model, compilation: Compilation, on_progress: OnProgress) ->
     on_progress(Progress(stage, 0, 4))
     import torch
 
+    from seamlight.models.detector import Scoring
     from seamlight.models.networks import load_network
 
     on_progress(Progress(stage, 1, 4))
-    network = load_network(model).merged()
+    network = Scoring(load_network(model))
     on_progress(Progress(stage, 2, 4))
     example = torch.zeros(1, model.card.crop.pixels, model.card.crop.pixels, 3, dtype=torch.uint8)
     with torch.no_grad():

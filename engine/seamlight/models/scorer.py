@@ -3,8 +3,10 @@
 from abc import ABC, abstractmethod
 from concurrent.futures import Future
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from seamlight.core.arrays import Picture
+from seamlight.models.file import Model
 
 TOLERANCE = 0.02
 
@@ -19,14 +21,26 @@ class Runtime:
         return f"{self.device} · {self.name} {self.precision}"
 
 
+class LogOdds(NamedTuple):
+    """That one crop is forged."""
+
+    fused: float
+    heads: dict[str, float]
+
+
 class Scorer(ABC):
     """Safe to share between threads."""
 
     runtime: Runtime
 
+    def __init__(self, model: Model) -> None:
+        self._head_names = model.card.architecture.head_names
+
     @abstractmethod
-    def submit(self, crop: Picture) -> Future[float]:
-        """The crop's log-odds of being forged."""
+    def submit(self, crop: Picture) -> Future[LogOdds]: ...
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def _named(self, row: list[float]) -> LogOdds:
+        return LogOdds(row[0], dict(zip(self._head_names, row[1:], strict=True)))

@@ -11,20 +11,22 @@ import torch
 from seamlight.core.arrays import Picture
 from seamlight.core.progress import OnProgress
 from seamlight.models.batching import as_batch, within_memory
+from seamlight.models.detector import Scoring
 from seamlight.models.file import Model
 from seamlight.models.networks import load_network, torch_device
-from seamlight.models.scorer import Runtime, Scorer
+from seamlight.models.scorer import LogOdds, Runtime, Scorer
 
-Request = tuple[Picture, Future[float]]
+Request = tuple[Picture, Future[LogOdds]]
 
 
 class TorchScorer(Scorer):
     """One thread scores whatever has queued up since its last batch, from any number of files."""
 
     def __init__(self, model: Model, device: str, on_progress: OnProgress) -> None:
+        super().__init__(model)
         self._device = torch_device(device)
         self._half = self._device.type == "cuda"
-        self._network = load_network(model, on_progress).merged().to(self._device)
+        self._network = Scoring(load_network(model, on_progress)).to(self._device)
         self._largest_batch = 1 if self._device.type == "cpu" else 128
         name = torch.cuda.get_device_name(self._device) if self._half else self._device.type.upper()
         self.runtime = Runtime("PyTorch", name, "fp16" if self._half else "fp32")
@@ -33,8 +35,8 @@ class TorchScorer(Scorer):
         self._thread = threading.Thread(target=self._serve, name="scorer", daemon=True)
         self._thread.start()
 
-    def submit(self, crop: Picture) -> Future[float]:
-        future: Future[float] = Future()
+    def submit(self, crop: Picture) -> Future[LogOdds]:
+        future: Future[LogOdds] = Future()
         if self._closing:
             future.cancel()
         self._requests.put((crop, future))
@@ -69,9 +71,9 @@ class TorchScorer(Scorer):
             return
         if len(parts) > 1:
             self._largest_batch = len(parts[0])
-        for (_, future), log_odds in zip(batch, chain(*parts), strict=True):
-            future.set_result(log_odds)
+        for (_, future), row in zip(batch, chain(*parts), strict=True):
+            future.set_result(self._named(row))
 
-    def _score(self, crops: Sequence[Picture]) -> list[float]:
+    def _score(self, crops: Sequence[Picture]) -> list[list[float]]:
         with torch.inference_mode(), torch.autocast("cuda", torch.float16, enabled=self._half):
-            return self._network(as_batch(crops, self._device)).float().tolist()
+            return self._network(as_batch(crops, self._device)).tolist()

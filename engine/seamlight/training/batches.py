@@ -1,7 +1,6 @@
 """Training batches. Each depends only on the seed and its step."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 import torch
@@ -10,49 +9,57 @@ from torch import Tensor
 
 from seamlight.core.arrays import Floats
 from seamlight.datasets.degradations import h264
+from seamlight.datasets.examples import Example, as_filmed, as_framed, treated
+from seamlight.datasets.pairs import Pair
 from seamlight.datasets.portraits import Portrait
-from seamlight.training.examples import Example, PairMaker, example_for
+from seamlight.training.mix import Source
 from seamlight.training.recipes import Recipe
 from seamlight.training.trainer import Batch
-
-_SHARP_ENOUGH = 170  # pixels; smaller faces teach less, and are drawn less often
 
 
 class Batches:
     """Genuine crops and then forged ones, with what the recipe's method needs beside them."""
 
-    def __init__(
-        self, genuine: Sequence[Portrait], forged: Sequence[Portrait], recipe: Recipe, target: Sequence[Portrait] = ()
-    ) -> None:
-        self._genuine, self._forged, self._recipe, self._target = genuine, forged, recipe, target
-        self._maker = PairMaker(genuine, recipe.blends)
-        self._example = partial(example_for, recipe, recipe.degrade)
-        sizes = np.array([min(face.region.side, _SHARP_ENOUGH) for face in genuine])
-        self._chances = sizes / sizes.sum()
+    def __init__(self, mix: Sequence[Source], recipe: Recipe, target: Sequence[Portrait] = ()) -> None:
+        self._mix, self._recipe, self._target = mix, recipe, target
+        self._edges = np.cumsum([source.share for source in mix]) / sum(source.share for source in mix)
 
     def __call__(self, step: int) -> Batch:
-        rng = np.random.default_rng([self._recipe.seed, step])
-        chosen = rng.choice(len(self._genuine), self._recipe.pairs, p=self._chances)
-        genuine, forged, masks, seeds = zip(*(self._pair(rng, index) for index in chosen), strict=True)
-        faces, no_masks = genuine + forged, (None,) * len(masks)
-        examples = list(map(self._example, seeds * 2, faces, no_masks + masks))
+        rng, count = np.random.default_rng([self._recipe.seed, step]), self._recipe.pairs
+        # Evenly spaced draws give every batch about the whole mix.
+        sources = [self._mix[i] for i in np.searchsorted(self._edges[:-1], (np.arange(count) + rng.random()) / count)]
+        genuine, forged, masks = zip(*(self._pair(rng, source) for source in sources), strict=True)
+        seeds, degraded = [_seed(rng) for _ in sources], [rng.random() < source.degraded for source in sources]
+        faces = genuine + forged
+        examples = list(map(self._example, seeds * 2, degraded * 2, faces, (None,) * count + masks))
         batch = {
             "crops": _crops(examples),
-            "labels": torch.arange(2.0).repeat_interleave(len(chosen)),
+            "labels": torch.arange(2.0).repeat_interleave(count),
+            "kinds": torch.tensor([source.head for source in sources]),
             "masks": torch.from_numpy(np.stack([example.mask for example in examples])),
             "mask_known": torch.tensor([mask is not None for mask in masks * 2], dtype=torch.float32),
+            "seed": torch.tensor(_seed(rng)),
         }
         if self._recipe.method == "difld":
-            batch["compressed"] = _crops(list(map(self._example, seeds * 2, map(self._compressed, faces))))
+            twins = map(self._compressed, faces)
+            batch["compressed"] = _crops(list(map(self._example, seeds * 2, degraded * 2, twins)))
         if self._target:
             drawn = (self._target[index] for index in rng.integers(len(self._target), size=len(faces)))
-            batch["target"] = _crops([self._example(_seed(rng), face) for face in drawn])
+            batch["target"] = _crops([self._example(_seed(rng), True, face) for face in drawn])
         return batch
 
-    def _pair(self, rng: Generator, index: int) -> tuple[Portrait, Portrait, Floats | None, int]:
-        if self._forged and rng.random() < self._recipe.labelled_share:
-            return self._genuine[index], self._forged[int(rng.integers(len(self._forged)))], None, _seed(rng)
-        return *self._maker.forge(rng, index), _seed(rng)
+    def _pair(self, rng: Generator, source: Source) -> Pair:
+        pair = source.pairs.draw(rng)
+        for name, share in self._recipe.treatments.items():
+            if rng.random() < share:
+                pair = treated(_seed(rng), pair, name)
+        return pair
+
+    def _example(self, seed: int, degraded: bool, face: Portrait, mask: Floats | None = None) -> Example:
+        recipe = self._recipe
+        if degraded and recipe.degrade:
+            return as_filmed(seed, face, mask, recipe.pixels, recipe.margin, recipe.motion)
+        return as_framed(seed, face, mask, recipe.pixels, recipe.margin)
 
     def _compressed(self, face: Portrait) -> Portrait:
         twin = h264(face.picture, self._recipe.compression.quantiser) if face.twin is None else face.twin

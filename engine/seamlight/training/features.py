@@ -1,4 +1,4 @@
-"""A network's view of many faces, taken once, so that linear readouts can be fitted again and again."""
+"""A network's view of many faces, taken once, so that linear heads can be fitted again and again."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from seamlight.core.arrays import Floats, Picture
 from seamlight.core.progress import OnProgress, Progress, ignore
 from seamlight.models.batching import as_batch, cpu_autocast, within_memory
 from seamlight.models.detector import Detector
-from seamlight.models.readout import zone_features
+from seamlight.models.zone_head import zone_features
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,10 @@ def features_of(
 @torch.inference_mode()
 def _measure(network: Detector, crops: Sequence[Picture]) -> Features:
     with cpu_autocast(network):
-        seen = network.see(as_batch(crops, network.device))
-    return Features(*(each.cpu().numpy() for each in (*zone_features(seen.stages, seen.embedding), seen.log_odds)))
+        outputs = network.outputs(as_batch(crops, network.device))
+    return Features(
+        *(each.cpu().numpy() for each in (*zone_features(outputs.stages, outputs.embedding), outputs.log_odds))
+    )
 
 
 def standardised(rows: Floats, by: Floats) -> tuple[Floats, Floats]:

@@ -4,6 +4,7 @@ import hashlib
 import shutil
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -24,10 +25,9 @@ from seamlight.models.card import Backbone, Crop, ModelCard, Thresholds, Trainin
 from seamlight.models.detector import Detector
 from seamlight.models.file import Model, read_model, refuse_to_overwrite
 from seamlight.models.low_rank_vit import LowRankVit
-from seamlight.models.networks import build_network, save_network, with_readouts_of
-from seamlight.training.allowances import add_allowances
-from seamlight.training.probes import add_probes, lessons_for
-from seamlight.training.recipes import Allowances, Recipe
+from seamlight.models.networks import build_network, save_network, torch_device
+from seamlight.training.mix import mix_of
+from seamlight.training.recipes import Head, Recipe
 from seamlight.training.tuning import TrainingFaces, tune
 
 _FEWEST_FILES = 4
@@ -49,15 +49,13 @@ def train(
     held_files = set(held_out_files(faces, recipe))
     held_out = [face for face in faces if face.file in held_files]
     faces = [face for face in faces if face.file not in held_files]
-    data = training_faces([face for face in faces if face.file.group not in recipe.probes_only], target)
+    data = replace(training_faces(faces, target), mix=mix_of(faces, recipe, torch_device(device), on_progress))
     backbone, weights = _backbone(recipe, on_progress)
     crop, checkpoints = Crop(recipe.pixels, recipe.margin), checkpoints_for(data, recipe, backbone.sha256)
     torch.manual_seed(recipe.seed)
     network = build_network(recipe.network(), backbone, crop, weights)
     for progress in tune(network, data, recipe, device, checkpoints):
         on_progress(progress)
-    add_probes(network, lessons_for(network, faces, recipe, on_progress), recipe)
-    add_allowances(network, faces, recipe, on_progress)
     used = Counter((face.file.forged, face.file.group) for face in faces)
     sets = [
         TrainingSet(f"{'forged' if forged else 'genuine'}: {group}", count, recipe.terms.get(group, "not stated"))
@@ -66,7 +64,7 @@ def train(
     card = ModelCard(
         name=out.stem,
         description="Trained with `seamlight train`.",
-        architecture=with_readouts_of(network, recipe.network()),
+        architecture=recipe.network(),
         backbone=backbone,
         crop=crop,
         thresholds=_provisional_thresholds(network, held_out, recipe),
@@ -84,7 +82,7 @@ def train(
 
 def held_out_files(faces: Sequence[LabelledFace], recipe: Recipe) -> list[LabelledFile]:
     """The tenth of the genuine files that training never sees."""
-    genuine = (face.file for face in faces if not face.file.forged and face.file.group not in recipe.probes_only)
+    genuine = (face.file for face in faces if not face.file.forged)
     files = list(dict.fromkeys(genuine))
     if len(files) < _FEWEST_FILES:
         raise SeamlightError(f"training needs usable faces in {_FEWEST_FILES} genuine files or more, not {len(files)}")
@@ -99,7 +97,7 @@ def training_faces(faces: Sequence[LabelledFace], target: Sequence[Portrait] = (
 
 def checkpoints_for(data: TrainingFaces, recipe: Recipe, start: str) -> Path:
     """`start` is the hash of the weights that the run begins from. What comes after the long stage is left out."""
-    long_stage = msgspec.structs.replace(recipe, keep=1.0, probes={}, allowances=Allowances(), terms={})
+    long_stage = msgspec.structs.replace(recipe, keep=1.0, heads=dict.fromkeys(recipe.heads, Head()), terms={})
     key = hashlib.sha256(msgspec.json.encode([start, long_stage]))
     for faces in (data.genuine, data.forged, data.target):
         key.update(b"".join(face.landmarks.tobytes() for face in faces) + b"|")

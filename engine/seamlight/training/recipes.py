@@ -1,51 +1,50 @@
 """Training recipes: TOML files that, with the data, decide a model."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
-from seamlight.datasets.blends import BLENDS
-from seamlight.datasets.conditions import CONDITIONS
+from seamlight.datasets.blends import BLENDS, DECODED, PLAIN
+from seamlight.datasets.treatments import TREATMENTS
 from seamlight.errors import SeamlightError
 from seamlight.models.backbones import BACKBONES
-from seamlight.models.card import MOST_READOUTS, Architecture, Kind
+from seamlight.models.card import ANY_KIND, MOST_HEADS, Architecture, Kind
 from seamlight_resources import FOLDER
+
+_MOST_EXTENDED = 16
 
 Count = Annotated[int, Meta(ge=1, le=10**7)]
 Epochs = Annotated[int, Meta(ge=0, le=10**4)]
 Rate = Annotated[float, Meta(gt=0, le=1)]
+Fraction = Annotated[float, Meta(ge=0, le=1)]
+Shares = dict[str, Annotated[float, Meta(gt=0)]]
 Weight = Annotated[float, Meta(ge=0, le=10**4)]
 
 
-class Probe(Struct, frozen=True, forbid_unknown_fields=True):
-    """A linear readout, fitted afterwards, for one kind of forgery."""
+class Head(Struct, frozen=True, forbid_unknown_fields=True):
+    """Applied to the head's log-odds after training."""
 
-    genuine: tuple[str, ...]  # the folders under real/ that resemble the forgeries most
-    forged: tuple[str, ...] = ()  # folders under fake/
-    blends: tuple[str, ...] = ()  # or else blends of the genuine faces
-    crops: Count = 600  # of each class
-    strength: Annotated[float, Meta(gt=0)] = 1.0  # of the fit; lower is smoother
-    caution: float = 0.0  # log-odds taken off, so that it speaks only when sure
-    steepness: Annotated[float, Meta(gt=0)] = 1.0  # multiplies what is left, so that it is otherwise silent
-    blend_with: Weight = 0.0  # this much of the score so far is added; at 0, the higher of the two is taken
-
-    def __post_init__(self) -> None:
-        if bool(self.forged) == bool(self.blends) or not set(self.blends) <= BLENDS.keys():
-            raise ValueError(f"a probe needs either forged folders or blends, from {', '.join(BLENDS)}")
+    scale: Annotated[float, Meta(gt=0, le=100)] = 1.0
+    bias: Annotated[float, Meta(ge=-100, le=100)] = 0.0
 
 
-class Allowances(Struct, frozen=True, forbid_unknown_fields=True):
-    """Readouts, fitted last, that hold the score back in conditions where genuine faces score high."""
+class Part(Struct, frozen=True, forbid_unknown_fields=True):
+    """One source of training pairs. Folders and blends are given with their shares."""
 
-    conditions: Annotated[tuple[str, ...], Meta(max_length=MOST_READOUTS // 4)] = ()
-    genuine: tuple[str, ...] = ()  # folders under real/
-    crops: Count = 400
+    share: Annotated[float, Meta(gt=0)]
+    head: str = ANY_KIND
+    genuine: Shares = {}
+    forged: Shares = {}
+    blends: Shares = {}
+    degraded: Fraction = 1.0
 
     def __post_init__(self) -> None:
-        if not set(self.conditions) <= CONDITIONS.keys() or bool(self.conditions) != bool(self.genuine):
-            raise ValueError(f"allowances need genuine folders, and conditions from {', '.join(CONDITIONS)}")
+        if bool(self.forged) == bool(self.blends) or not self.blends.keys() <= BLENDS.keys():
+            raise ValueError(f"a part of the mix needs either forged folders or blends, from {', '.join(BLENDS)}")
+        if bool(self.genuine) == bool(self.blends.keys() & DECODED):
+            raise ValueError("a part of the mix needs either genuine folders or a decoded blend")
 
 
 class DomainAlignment(Struct, frozen=True, forbid_unknown_fields=True):
@@ -81,9 +80,10 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     pairs: Annotated[int, Meta(ge=1, le=1024)] = 8
     optimiser: Literal["adamw", "adam", "sgd"] = "adamw"
     learning_rate: Rate = 6e-4
-    weight_decay: Annotated[float, Meta(ge=0, le=1)] = 0.01
-    decay_share: Annotated[float, Meta(ge=0, le=1)] = 0.6
+    weight_decay: Fraction = 0.01
+    decay_share: Fraction = 0.6
     keep: Annotated[float, Meta(gt=0, le=1)] = 1.0
+    patch_dropout: Annotated[float, Meta(ge=0, le=0.9)] = 0.0
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     architecture: Kind = "low_rank_vit"
     backbone: str = "clip-vit-b16"
@@ -94,16 +94,17 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     rank: Annotated[int, Meta(ge=1, le=256)] = 8
     frequency_channels: Annotated[int, Meta(ge=64, le=2048, multiple_of=64)] = 768
     frequency_depth: Annotated[int, Meta(ge=1, le=12)] = 4
-    pixels: Annotated[int, Meta(ge=32, le=1024, multiple_of=16)] = 160
+    pixels: Annotated[int, Meta(ge=32, le=1024)] = 160
     margin: Annotated[float, Meta(ge=0.5, le=1.5)] = 1.05
     frames_per_video: Count = 8
     degrade: bool = True
-    motion: Annotated[float, Meta(ge=0, le=1)] = 0.0
-    blends: dict[str, Annotated[float, Meta(gt=0)]] = msgspec.field(default_factory=lambda: dict.fromkeys(BLENDS, 1.0))
-    labelled_share: Annotated[float, Meta(ge=0, le=1)] = 0.5
-    probes_only: tuple[str, ...] = ()
-    probes: Annotated[dict[str, Probe], Meta(max_length=MOST_READOUTS // 2)] = {}
-    allowances: Allowances = Allowances()
+    motion: Fraction = 0.0
+    treatments: dict[str, Fraction] = {}
+    blends: Shares = msgspec.field(default_factory=PLAIN.copy)
+    labelled_share: Fraction = 0.5
+    heads: Annotated[dict[str, Head], Meta(max_length=MOST_HEADS)] = {}
+    mix: tuple[Part, ...] = ()
+    reconstructions: dict[str, Count] = {}
     terms: dict[str, str] = {}
     adaptation: DomainAlignment = DomainAlignment()
     compression: Compression = Compression()
@@ -111,25 +112,52 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if self.backbone not in BACKBONES and not self.weights:
             raise ValueError(f"backbone must be one of {', '.join(BACKBONES)}, or timm's name for the given weights")
-        if self.keep < 1 and (self.architecture, self.method) != ("low_rank_vit", "blends"):
-            raise ValueError("keep needs the architecture low_rank_vit and the method blends")
-        if not self.blends or not self.blends.keys() <= BLENDS.keys():
-            raise ValueError(f"blends must be one or more of {', '.join(BLENDS)}")
+        paired = (self.architecture, self.method) == ("low_rank_vit", "blends")
+        if not paired and (self.keep < 1 or self.patch_dropout or self.heads):
+            raise ValueError("keep, patch_dropout and heads need the architecture low_rank_vit and the method blends")
+        if self.architecture == "two_branch" and self.pixels % 16:
+            raise ValueError("two_branch needs pixels to be a multiple of 16")
+        if not self.blends or not self.blends.keys() <= PLAIN.keys():
+            raise ValueError(f"blends must be one or more of {', '.join(PLAIN)}")
+        if not self.treatments.keys() <= TREATMENTS.keys():
+            raise ValueError(f"treatments must be among {', '.join(TREATMENTS)}")
+        if ({part.head for part in self.mix} or {ANY_KIND}) != set(self.head_names):
+            raise ValueError("every head needs a part of the mix, and every part one of the heads")
+        if not self.reconstructions and any(part.blends.keys() & DECODED for part in self.mix):
+            raise ValueError("decoded blends need [reconstructions]: the folders to make them from, and how many")
+
+    @property
+    def head_names(self) -> tuple[str, ...]:
+        return tuple(self.heads) or (ANY_KIND,)
 
     def network(self) -> Architecture:
         sizes = ("depth", "frozen", "patch_depth", "rank", "frequency_channels", "frequency_depth")
-        return Architecture(self.architecture, **{name: getattr(self, name) for name in sizes})
+        return Architecture(self.architecture, heads=self.head_names, **{name: getattr(self, name) for name in sizes})
 
 
 def read_recipe(name_or_path: str) -> Recipe:
-    shipped = {path.stem: path for path in sorted((FOLDER / "recipes").glob("*.toml"))}
-    path = shipped.get(name_or_path, Path(name_or_path))
     try:
-        recipe = msgspec.toml.decode(path.read_text("utf-8-sig"), type=Recipe)
+        return msgspec.convert(_keys_of(name_or_path, Path()), Recipe)
+    except msgspec.ValidationError as error:
+        raise SeamlightError(f"{name_or_path}: {error}") from error
+
+
+def _keys_of(name_or_path: str, folder: Path, depth: int = 0) -> dict[str, Any]:
+    """A recipe that `extends` another replaces its keys and tables whole."""
+    shipped = {path.stem: path for path in sorted((FOLDER / "recipes").glob("*.toml"))}
+    path = shipped.get(name_or_path, folder / name_or_path)
+    try:
+        keys = msgspec.toml.decode(path.read_text("utf-8-sig"))
     except OSError as error:
         raise SeamlightError(f"{path}: {error.strerror}. The named recipes are {', '.join(shipped)}") from error
     except UnicodeDecodeError as error:
         raise SeamlightError(f"{path} is not UTF-8 text: save it again as UTF-8") from error
     except msgspec.DecodeError as error:
         raise SeamlightError(f"{path}: {error}") from error
-    return msgspec.structs.replace(recipe, weights=str(path.parent / recipe.weights)) if recipe.weights else recipe
+    if isinstance(keys.get("weights"), str) and keys["weights"]:
+        keys["weights"] = str(path.parent / keys["weights"])
+    if "extends" not in keys:
+        return keys
+    if depth == _MOST_EXTENDED:
+        raise SeamlightError(f"{path}: recipes extend one another in a circle")
+    return _keys_of(str(keys.pop("extends")), path.parent, depth + 1) | keys

@@ -21,11 +21,12 @@ from seamlight.training.methods.difld import Difld
 from seamlight.training.methods.domainforensics import Backward, Discriminator, Forward
 from seamlight.training.methods.paired import Paired
 from seamlight.training.methods.wise_ft import wise_ft
+from seamlight.training.mix import Source, plain_mix
 from seamlight.training.recipes import Recipe
 from seamlight.training.trainer import Schedule, fit
 
 TRAINING, FORWARD, BACKWARD = "Training", "Forward adaptation", "Backward adaptation"
-_SETTLING_STEPS = 12
+_SETTLING_STEPS = 24
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,10 @@ class TrainingFaces:
     genuine: Sequence[Portrait]
     forged: Sequence[Portrait] = ()
     target: Sequence[Portrait] = ()  # of unknown origin
+    mix: Sequence[Source] = ()  # the recipe's own, if it has one
 
     def batches(self, recipe: Recipe) -> Batches:
-        return Batches(self.genuine, self.forged, recipe, self.target)
+        return Batches(self.mix or plain_mix(self.genuine, self.forged, recipe), recipe, self.target)
 
 
 def tune(network: Detector, data: TrainingFaces, recipe: Recipe, device: str, checkpoints: Path) -> Iterator[Progress]:
@@ -59,9 +61,10 @@ def tune(network: Detector, data: TrainingFaces, recipe: Recipe, device: str, ch
         yield from run(TRAINING, method, schedule, batches)
     elif recipe.method == "blends" and isinstance(network, LowRankVit):
         published = deepcopy(own_state(network.vit))
-        yield from run(TRAINING, Paired(network), schedule, batches)
-        if recipe.keep < 1:
-            wise_ft(network, published, recipe.keep, (batches(step)["crops"] for step in range(_SETTLING_STEPS)))
+        yield from run(TRAINING, Paired(network, recipe.patch_dropout), schedule, batches)
+        wise_ft(network, published, recipe.keep, (batches(step)["crops"] for step in range(_SETTLING_STEPS)))
+        for index, head in enumerate(recipe.heads.values()):
+            network.scale[index], network.bias[index] = head.scale, head.bias
     elif not data.target:
         yield from run(TRAINING, Forward(network, Discriminator(width), "none", 0), schedule, batches)
     else:

@@ -64,12 +64,12 @@ class Difld(nn.Module):
         self._high_frequency, self._distribution, self._stages = high_frequency, distribution, stages
 
     def forward(self, batch: Batch) -> Losses:
-        seen = self.network.see(torch.cat([batch["crops"], batch["compressed"]]))
-        losses = {"source": cross_entropy(seen.log_odds, batch["labels"].repeat(2))}
+        outputs = self.network.outputs(torch.cat([batch["crops"], batch["compressed"]]))
+        losses = {"source": cross_entropy(outputs.log_odds, batch["labels"].repeat(2))}
         if self._high_frequency:
-            weighted = zip(reversed(self._stages), reversed(seen.stages), strict=False)
+            weighted = zip(reversed(self._stages), reversed(outputs.stages), strict=False)
             by_stage = [weight * high_frequency_loss(*stage.chunk(2)) for weight, stage in weighted]
             losses["high frequency"] = self._high_frequency * torch.stack(by_stage).sum()
         if self._distribution:
-            losses["distribution"] = self._distribution * distribution_loss(*self.project(seen.embedding).chunk(2))
+            losses["distribution"] = self._distribution * distribution_loss(*self.project(outputs.embedding).chunk(2))
         return losses

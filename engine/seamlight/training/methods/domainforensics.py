@@ -75,9 +75,9 @@ class Forward(nn.Module):
     def forward(self, batch: Batch) -> Losses:
         if self._alignment == "none":
             return {"source": cross_entropy(self.network(batch["crops"]), batch["labels"])}
-        seen, count = self.network.see(torch.cat([batch["crops"], batch["target"]])), len(batch["crops"])
-        source, target = seen.embedding[:count], seen.embedding[count:]
-        losses = {"source": cross_entropy(seen.log_odds[:count], batch["labels"])}
+        outputs, count = self.network.outputs(torch.cat([batch["crops"], batch["target"]])), len(batch["crops"])
+        source, target = outputs.embedding[:count], outputs.embedding[count:]
+        losses = {"source": cross_entropy(outputs.log_odds[:count], batch["labels"])}
         if self._alignment == "mmd":
             return losses | {"alignment": self._weight * mmd_loss(source, target)}
         to_pass = self.discriminator.loss_to_pass
@@ -119,14 +119,14 @@ class Backward(nn.Module):
 
     def forward(self, batch: Batch) -> Losses:
         teacher = self._teach(batch["target"]) if self._temperature else None
-        seen, count = self.network.see(torch.cat([batch["crops"], batch["target"]])), len(batch["crops"])
-        student, source, target = seen.log_odds[count:], seen.embedding[:count], seen.embedding[count:]
+        outputs, count = self.network.outputs(torch.cat([batch["crops"], batch["target"]])), len(batch["crops"])
+        student, source, target = outputs.log_odds[count:], outputs.embedding[:count], outputs.embedding[count:]
         if teacher is not None and self._temperature:
             losses = {"distillation": distillation_loss(student, teacher, self._temperature)}
         else:
             losses = {"entropy": entropy_loss(student)}
         if self._rehearsal:
-            losses["source"] = self._rehearsal * cross_entropy(seen.log_odds[:count], batch["labels"])
+            losses["source"] = self._rehearsal * cross_entropy(outputs.log_odds[:count], batch["labels"])
         if self._weight:
             losses["alignment"] = self._weight * self.discriminator.loss_to_pass(source, as_source=False)
             losses["discriminator"] = self.discriminator.own_loss(source, target)

@@ -4,8 +4,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from seamlight.models.low_rank_vit import LowRankVit, pool
+from seamlight.models.low_rank_vit import LowRankVit
 from seamlight.training.trainer import Batch, Losses
+
+_KIND_WEIGHT = 0.15
 
 
 def pair_loss(genuine: Tensor, forged: Tensor) -> Tensor:
@@ -13,28 +15,42 @@ def pair_loss(genuine: Tensor, forged: Tensor) -> Tensor:
     return functional.softplus(genuine - forged).mean()
 
 
-def patch_loss(maps: Tensor, masks: Tensor, known: Tensor) -> Tensor:
-    """Cross-entropy of patch log-odds (N × 1 × h × w) against masks (N × H × W), over the `known` (N) crops."""
-    shares = functional.adaptive_avg_pool2d(masks[:, None], (maps.shape[2], maps.shape[3]))
-    return functional.binary_cross_entropy_with_logits(maps, shares, known[:, None, None, None].expand_as(maps))
+def patch_loss(patches: Tensor, shares: Tensor, known: Tensor) -> Tensor:
+    """Cross-entropy of patch log-odds (N × P) against each patch's forged share, over the `known` (N) crops."""
+    return functional.binary_cross_entropy_with_logits(patches, shares, known[:, None].expand_as(patches))
 
 
 class Paired(nn.Module):
-    """A batch holds `crops`, `masks` and `mask_known`: first the genuine crops, then their forgeries in order."""
+    """A batch holds `crops`, `masks` and `mask_known`: first the genuine crops, then their forgeries in order.
 
-    def __init__(self, network: LowRankVit) -> None:
+    `kinds` gives each pair's head. A head learns from its own pairs, and from every genuine crop through the fused
+    score. Each step leaves out `dropout` of the patches, the same in both crops of a pair (Li et al., "Scaling
+    Language-Image Pre-training via Masking").
+    """
+
+    def __init__(self, network: LowRankVit, dropout: float = 0.0) -> None:
         super().__init__()
-        self.network = network
+        self.network, self._dropout = network, dropout
 
     def forward(self, batch: Batch) -> Losses:
-        patches, face = self.network.features(batch["crops"])
-        maps, whole = self.network.patch_head(patches)[:, :1].float(), self.network.face_head(face)[:, 0].float()
-        genuine, forged = whole.chunk(2)
-        labels = torch.cat([torch.zeros_like(genuine), torch.ones_like(forged)])
-        # Each head must be right alone, so that neither leans on the other.
+        shares = functional.adaptive_avg_pool2d(batch["masks"], self.network.vit.patch_embed.grid_size).flatten(1)
+        kept = self._kept(shares, int(batch["seed"]))
+        opinions, labels, kinds = self.network.opinions(batch["crops"], kept), batch["labels"], batch["kinds"]
+        own = kinds.repeat(2)[:, None]
+        both = (opinions.face + opinions.pooled) / 2
+        entropy = functional.binary_cross_entropy_with_logits
+        patches = opinions.patches.take_along_dim(own[..., None], 2)[..., 0]
+        # Each opinion must be right alone, so that neither leans on the other.
         return {
-            "face": functional.binary_cross_entropy_with_logits(whole, labels),
-            "pair": pair_loss(genuine, forged) / 2,
-            "pooled": functional.binary_cross_entropy_with_logits(pool(maps)[:, 0], labels) / 4,
-            "patch": patch_loss(maps, batch["masks"], batch["mask_known"]) / 2,
+            "face": entropy(opinions.face.take_along_dim(own, 1)[:, 0], labels) / 2,
+            "pooled": entropy(opinions.pooled.take_along_dim(own, 1)[:, 0], labels) / 4,
+            "fused": entropy(both.logsumexp(1), labels) / 2,
+            "pair": pair_loss(*both.take_along_dim(own, 1)[:, 0].chunk(2)) / 2,
+            "patch": patch_loss(patches, shares.take_along_dim(kept, 1), batch["mask_known"]) / 2,
+            "kind": functional.cross_entropy(both[len(kinds) :], kinds) * _KIND_WEIGHT,
         }
+
+    def _kept(self, shares: Tensor, seed: int) -> Tensor:
+        crops, patches = shares.shape
+        order = torch.rand(crops // 2, patches, generator=torch.Generator().manual_seed(seed)).argsort(1)
+        return order[:, : max(1, round(patches * (1 - self._dropout)))].repeat(2, 1).to(shares.device)

@@ -1,4 +1,4 @@
-"""Moving a tuned backbone part of the way back to the published one.
+"""WiSE-FT: moving a tuned backbone part of the way back to the published one.
 
 Tuning on home-made blends also learns their quirks. Halfway back, a network keeps most of what it gained and carries
 over better to other tools (Wortsman et al., "Robust fine-tuning of zero-shot models").
@@ -19,11 +19,11 @@ def wise_ft(network: LowRankVit, published: Mapping[str, Tensor], keep: float, b
         # An adapter is the product of two matrices, and `up` began at zero: scaling it alone scales the product.
         if parameter.requires_grad and not name.endswith(".down"):
             parameter.lerp_(published[name].to(parameter.device), 1 - keep)
-    # The features have moved, so the statistics that centre them are measured again.
+    # The features have moved, and every patch is now seen, so the statistics that centre them are measured again.
     for layer in (network.standardise_patches, network.standardise_face):
         layer.reset_running_stats()
         layer.momentum = None
     network.train()
     for crops in batches:
-        network.features(crops.to(network.device))
+        network.opinions(crops.to(network.device))
     network.eval()

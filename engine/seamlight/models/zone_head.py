@@ -1,7 +1,7 @@
-"""What a probe, allowance or adaptation adds to a detector: a linear reading of the face's zones, at several depths.
+"""The head that an adaptation adds to a detector: linear in the face's zones, at several depths.
 
 Crops are aligned, so a zone is a fixed part of the crop. Setting the zones against the surroundings shows traces
-that a detector's own head was never taught.
+that a detector's own heads were never taught.
 """
 
 from collections.abc import Sequence
@@ -14,8 +14,6 @@ GRID = 10
 ZONES = ("surroundings", "eyes", "nose", "mouth")
 # How fast the parent's vote fades below its threshold.
 _FADE = 4.0
-_LEAST_KEPT = 0.25  # of the parent's excess over an allowance's threshold, so that faces keep their order
-ALWAYS, NEVER = -100.0, 100.0  # thresholds at which the parent has its vote
 
 
 def _zone_weights() -> Tensor:
@@ -33,7 +31,7 @@ def _on_grid(stage: Tensor) -> Tensor:
 
 
 def zone_features(stages: Sequence[Tensor], embedding: Tensor) -> tuple[Tensor, Tensor]:
-    """The rows that a readout is linear in, and their part from the surroundings, which a forgery leaves alone."""
+    """The rows that the head is linear in, and their part from the surroundings, which a forgery leaves alone."""
     weights = _zone_weights().to(embedding.device)
     pooled = [torch.einsum("nchw,zhw->nzc", _on_grid(stage), weights) for stage in stages]
     surroundings = torch.cat([each[:, 0] for each in pooled[:3]], 1)
@@ -45,7 +43,7 @@ def with_parents_vote(own: Tensor, parent: Tensor, threshold: Tensor | float) ->
     return torch.maximum(own, torch.minimum(parent, threshold + _FADE * (parent - threshold)))
 
 
-class Readout(nn.Module):
+class ZoneHead(nn.Module):
     """Its tensors are buffers: they are fitted in closed form, and no optimiser should touch them."""
 
     weights: Tensor
@@ -56,21 +54,23 @@ class Readout(nn.Module):
     def __init__(self, channels: Sequence[int], width: int) -> None:
         super().__init__()
         self._sizes = [len(ZONES) * each for each in channels] + [width]
-        self.maps = nn.Identity()  # where Grad-CAM listens
         self.register_buffer("weights", torch.zeros(sum(self._sizes)))
         self.register_buffer("offsets", torch.zeros(len(ZONES) + 1))  # of each zone, and of the whole
         self.register_buffer("mix", torch.zeros(2))  # the weight of the parent's log-odds, and its threshold
         self.register_buffer("_zones", _zone_weights() * GRID**2, persistent=False)
 
-    def forward(self, stages: Sequence[Tensor], embedding: Tensor, parent: Tensor) -> Tensor:
+    def forward(self, stages: Sequence[Tensor], embedding: Tensor) -> Tensor:
         *by_stage, whole = self.weights.split(self._sizes)
         local = self.offsets[:-1, None, None] + sum(
             functional.conv2d(_on_grid(stage), weights.view(len(ZONES), -1, 1, 1)).float()
             for weights, stage in zip(by_stage, stages, strict=True)
         )
         overall = (embedding.float() * whole).sum(1) + self.offsets[-1]
-        evidence = (local * self._zones).sum(1, keepdim=True) + overall[:, None, None, None]
-        return self._combined(self.maps(evidence).mean((1, 2, 3)) + self.mix[0] * parent, parent)
+        return (local * self._zones).sum(1).mean((1, 2)) + overall
+
+    def amend(self, parent: Tensor, own: Tensor) -> Tensor:
+        """The detector's log-odds with this head, from those without it and the head's own."""
+        return with_parents_vote(own + self.mix[0] * parent, parent, self.mix[1])
 
     def assign(self, weights: Tensor, centre: Tensor, bias: float, parent_weight: float, threshold: float) -> None:
         """Makes it give weights · (zone features − centre) + parent_weight × the parent's log-odds + bias."""
@@ -79,13 +79,3 @@ class Readout(nn.Module):
         self.weights.copy_(weights)
         self.offsets.copy_(torch.cat([-by_zone, bias - whole.sum(0, keepdim=True)]))
         self.mix.copy_(torch.tensor([parent_weight, threshold]))
-
-    def _combined(self, own: Tensor, parent: Tensor) -> Tensor:
-        return with_parents_vote(own, parent, self.mix[1])
-
-
-class Allowance(Readout):
-    """It can only lower the parent's log-odds, and only part of the way down to its threshold."""
-
-    def _combined(self, own: Tensor, parent: Tensor) -> Tensor:
-        return torch.minimum(parent, torch.maximum(own, self.mix[1] + _LEAST_KEPT * (parent - self.mix[1])))

@@ -1,6 +1,5 @@
-"""Training pairs: one genuine and one forged crop that differ in the forgery alone."""
+"""From a face to a training crop. One seed gives both faces of a pair the same treatment."""
 
-from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -9,15 +8,12 @@ from numpy.random import Generator
 
 from seamlight.core.arrays import Floats, Picture
 from seamlight.datasets import warps
-from seamlight.datasets.blends import BLENDS
 from seamlight.datasets.degradations import relight, transmit
+from seamlight.datasets.pairs import Pair
 from seamlight.datasets.portraits import Portrait
-from seamlight.faces import mesh
+from seamlight.datasets.treatments import TREATMENTS
 from seamlight.faces.geometry import crop_face
 from seamlight.faces.records import Region
-from seamlight.training.recipes import Recipe
-
-_DONOR_CHOICE = 24
 
 
 class Example(NamedTuple):
@@ -25,32 +21,19 @@ class Example(NamedTuple):
     mask: Floats
 
 
-class PairMaker:
-    """Makes pairs by blending, from genuine faces alone."""
-
-    def __init__(self, genuine: Sequence[Portrait], blends: Mapping[str, float]) -> None:
-        self._genuine = genuine
-        self._blends = [BLENDS[name] for name in blends]
-        self._shares = np.array(list(blends.values())) / sum(blends.values())
-        self._poses = np.array([_pose(face) for face in genuine])
-
-    def forge(self, rng: Generator, index: int) -> tuple[Portrait, Portrait, Floats]:
-        """The genuine face, a forgery of it, and the forgery's mask."""
-        face = self._genuine[index]
-        alike = np.argsort(np.linalg.norm(self._poses - self._poses[index], axis=1))[1 : _DONOR_CHOICE + 1]
-        donors = [self._genuine[each] for each in rng.choice(alike if len(alike) else [index], 2)]
-        forgery = self._blends[rng.choice(len(self._blends), p=self._shares)](rng, face, donors)
-        return Portrait(forgery.genuine, face.landmarks), Portrait(forgery.picture, face.landmarks), forgery.mask
-
-
-def example_for(recipe: Recipe, degrade: bool, seed: int, face: Portrait, mask: Floats | None = None) -> Example:
-    if degrade:
-        return as_filmed(seed, face, mask, recipe.pixels, recipe.margin, recipe.motion)
-    return as_framed(seed, face, mask, recipe.pixels, recipe.margin)
+def treated(seed: int, pair: Pair, treatment: str) -> Pair:
+    """Both faces treated alike. A forgery that the treatment would all but hide is left as it is."""
+    genuine, forged = (
+        Portrait(TREATMENTS[treatment](np.random.default_rng(seed), face), face.landmarks) for face in pair[:2]
+    )
+    if pair.mask is None:
+        return Pair(genuine, forged, None)
+    mask = pair.mask * ((genuine.picture != forged.picture) | (pair.genuine.picture == pair.forged.picture)).any(axis=2)
+    return Pair(genuine, forged, mask) if mask.sum() > pair.mask.sum() / 2 else pair._replace(genuine=genuine)
 
 
 def as_filmed(seed: int, face: Portrait, mask: Floats | None, pixels: int, margin: float, motion: float = 0) -> Example:
-    """The crop that the detector would get had this face been filmed and shared. One seed, one treatment."""
+    """The crop that the detector would get had this face been filmed and shared."""
     rng = np.random.default_rng(seed)
     picture, region = face.picture, face.region
     if mask is None:
@@ -92,14 +75,6 @@ def _cropped(rng: Generator, picture: Picture, mask: Floats, region: Region, pix
     return Example(crop[:, ::-1], mask[:, ::-1]) if rng.random() < 0.5 else Example(crop, mask)
 
 
-def _pose(face: Portrait) -> Floats:
-    """The key points, levelled and scaled, so that faces turned and speaking alike lie close together."""
-    region = face.region
-    points = face.landmarks[mesh.KEY_POINTS, :2] @ np.array([1, 1j]) - complex(region.x, region.y)
-    points *= np.exp(-1j * np.radians(region.angle)) / region.side
-    return np.concatenate([points.real, points.imag])
-
-
 def _occlude(rng: Generator, picture: Picture, mask: Floats, region: Region) -> tuple[Picture, Floats]:
     """A hand, a microphone or hair in front of the face has an edge too, and is no forgery."""
     direction = rng.uniform(0, 2 * np.pi)
@@ -110,7 +85,7 @@ def _occlude(rng: Generator, picture: Picture, mask: Floats, region: Region) -> 
     cover = np.zeros(mask.shape, np.float32)
     cv2.ellipse(cover, centre.astype(int), axes.astype(int), np.degrees(direction) + rng.normal(0, 30), 0, 360, 1.0, -1)
     cover = cv2.GaussianBlur(warps.wobble(rng, cover, region.side * 0.02, 10).clip(0, 1), (0, 0), rng.uniform(0.6, 2))
-    tone = picture[rng.integers(picture.shape[0]), rng.integers(picture.shape[1])] * rng.uniform(0.4, 1.1)
+    tone = picture[*(rng.random(2) * picture.shape[:2]).astype(int)] * rng.uniform(0.4, 1.1)
     thing = tone * (1 + 0.12 * warps.smooth_noise(rng, picture.shape, 20))
     covered = picture + cover[..., None] * (thing - picture)
     return np.clip(covered, 0, 255).astype(np.uint8), mask * (1 - cover)
