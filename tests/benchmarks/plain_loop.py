@@ -7,9 +7,9 @@ import av
 import timm
 import torch
 
-from seamlight.faces.finder import FaceFinder
 from seamlight.faces.geometry import crop_face
 from seamlight.faces.quality import reason_to_decline
+from seamlight.faces.survey import shared_finder
 from seamlight.models.card import Crop
 from seamlight.models.detector import unit_pixels
 
@@ -18,7 +18,7 @@ class PlainLoop:
     """The same face finder as the product, and none of its shortcuts."""
 
     def __init__(self, network: Callable[[torch.Tensor], torch.Tensor], crop: Crop) -> None:
-        self._network, self._crop, self._finder = network, crop, FaceFinder()
+        self._network, self._crop, self._finder = network, crop, shared_finder()
 
     def scores(self, path: Path, frames: Collection[int]) -> list[float]:
         scores = []

@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from seamlight.core.arrays import Floats, Picture
-from seamlight.faces.geometry import crop_transform, transform_points
+from seamlight.faces.finder import Face
+from seamlight.faces.geometry import crop_transform, region_of, transform_points
 from seamlight.faces.records import Region
 from seamlight.faces.weights import MODEL_FILES
 from seamlight.runtime.compiled import Compilation
@@ -33,11 +34,13 @@ class FaceNetworks:
         centres = (np.arange(DETECTOR_PIXELS // _CELL) + 0.5) * _CELL
         self._anchors = np.stack(np.meshgrid(centres, centres), axis=-1).reshape(-1, 2)
 
-    def detect(self, picture: Picture, left: float, top: float, side: float) -> list[Candidate]:
-        """Faces in one square of the picture, which may reach past its edges."""
+    def detect(self, picture: Picture, left: float, top: float, side: float, angle: float = 0.0) -> list[Candidate]:
+        """Faces tilted by about `angle` in one square of the picture, which may reach past its edges."""
         # Cut at twice the size and averaged down: sampling alone would turn a small face into noise.
         scale, size = side / (2 * DETECTOR_PIXELS), (2 * DETECTOR_PIXELS,) * 2
         to_picture = np.array([[scale, 0, left], [0, scale, top]])
+        turn = cv2.getRotationMatrix2D((left + side / 2, top + side / 2), -angle, 1)
+        to_picture = turn @ np.vstack([to_picture, (0, 0, 1)])
         view = cv2.warpAffine(picture, to_picture, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
         view = cv2.resize(view, (DETECTOR_PIXELS, DETECTOR_PIXELS), interpolation=cv2.INTER_AREA)
         offsets, log_odds = _run(self._detector, view / np.float32(127.5) - 1)
@@ -45,12 +48,12 @@ class FaceNetworks:
         boxes = offsets.reshape(len(log_odds), -1, 2)[likely, :4]  # centre, size, one eye, the other eye
         boxes[:, (0, 2, 3)] += self._anchors[likely, None]
         return [
-            Candidate(_region(box * side / DETECTOR_PIXELS, left, top), certainty)
+            Candidate(_region(box * side / DETECTOR_PIXELS, left, top, turn, angle), certainty)
             for box, certainty in _merged(boxes, 1 / (1 + np.exp(-log_odds[likely])))
         ]
 
-    def landmarks(self, picture: Picture, near: Region) -> Floats | None:
-        """468 x 3 mesh points in the picture's pixels, or None where the network sees no face."""
+    def mesh(self, picture: Picture, near: Region) -> Face | None:
+        """One run of the mesh: 468 x 3 points in the picture's pixels, or None where it sees no face."""
         matrix = crop_transform(near, _MESH_PIXELS, _MESH_MARGIN)
         view = cv2.warpAffine(picture, matrix, (_MESH_PIXELS, _MESH_PIXELS))
         found, (log_odds,) = _run(self._mesh, view / np.float32(255))
@@ -59,7 +62,7 @@ class FaceNetworks:
         points = found.reshape(-1, 3)
         points[:, :2] = transform_points(points - 0.5, cv2.invertAffineTransform(matrix))
         points[:, 2] *= near.side * _MESH_MARGIN / _MESH_PIXELS
-        return points
+        return Face(region_of(points), points, float(log_odds))
 
 
 def _compiled(network: Path) -> ov.CompiledModel:
@@ -89,6 +92,7 @@ def _merged(boxes: Floats, certainties: Floats) -> list[tuple[Floats, float]]:
     return merged
 
 
-def _region(box: Floats, left: float, top: float) -> Region:
+def _region(box: Floats, left: float, top: float, turn: Floats, angle: float) -> Region:
     (x, y), (_, height), (across, down) = box[0].tolist(), box[1].tolist(), (box[3] - box[2]).tolist()
-    return Region(left + x, top + y, height, math.degrees(math.atan2(down, across)))
+    x, y = (turn @ (left + x, top + y, 1)).tolist()
+    return Region(x, y, height, angle + math.degrees(math.atan2(down, across)))

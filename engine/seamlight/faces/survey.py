@@ -12,9 +12,11 @@ from seamlight.core.arrays import Floats, Picture
 from seamlight.errors import MediaError
 from seamlight.faces.finder import Face, FaceFinder, Search
 from seamlight.faces.geometry import box_of, crop_face
+from seamlight.faces.networks import FaceNetworks
 from seamlight.faces.quality import reason_to_decline
 from seamlight.faces.reading import read_frames
 from seamlight.faces.records import Decline, Detection, Region, Survey
+from seamlight.faces.search import MeshFinder
 from seamlight.faces.tiles import TileMemory
 from seamlight.media.source import Source
 
@@ -24,10 +26,15 @@ _TILE_SECONDS = 1.5
 _FOLLOW_SECONDS = 1.1
 
 
+def shared_finder(any_angle: bool = True) -> FaceFinder:
+    """Without `any_angle` every face is taken to be upright, as the first edition of the rules did."""
+    return MeshFinder(_shared_networks(), any_angle)
+
+
 @cache
-def shared_finder() -> FaceFinder:
+def _shared_networks() -> FaceNetworks:
     cv2.setNumThreads(1)  # its pool only fights the scorer for cores
-    return FaceFinder()
+    return FaceNetworks()
 
 
 def survey(
@@ -41,7 +48,7 @@ def survey(
     """`known` is None on the first pass, which also watches for cuts. Later it holds the faces near each frame."""
     tile_every = min(_TILE_SECONDS, source.facts.duration / 3)
     tiled_at = seen_at = -math.inf
-    memory = TileMemory()
+    finder, memory = shared_finder(any_angle), TileMemory()
     followed: list[Region] = []
     with closing(read_frames(source, frames, watch=known is None)) as readings:
         for index, picture, cuts, decoded, damaged in readings:
@@ -52,7 +59,7 @@ def survey(
                 if all(region.distance(other) > 0.5 for other in followed):
                     followed.append(region)
             tiles = bool(cuts) or time - tiled_at >= tile_every
-            faces = shared_finder().find(picture, followed, Search.TILES if tiles else Search.WHOLE_PICTURE, memory)
+            faces = finder.find(picture, followed, Search.TILES if tiles else Search.WHOLE_PICTURE, memory)
             if len(faces) > MOST_FACES:
                 raise MediaError(f"frame {index} holds more than the limit of {MOST_FACES} faces")
             detections = tuple(_describe(picture, face, damaged, pixels, margin) for face in faces)

@@ -17,6 +17,10 @@ _CELL = 8  # pixels averaged into one, which takes out noise and leaves a small 
 _LEAST_CHANGE = 10  # grey levels
 
 
+def square_around(x: float, y: float, side: float) -> Square:
+    return x - side / 2, y - side / 2, side
+
+
 def tiles_of(width: int, height: int) -> Iterator[Square]:
     side = float(max(width, height))
     while side > _FINEST_TILE * 1.1:
