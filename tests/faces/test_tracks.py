@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,6 +16,20 @@ def test_two_people_who_cross_keep_their_tracks():
     tracker = Tracker()
     for frame in range(10):
         assert tracker.link(frame, frame, [person(0, 80 * frame), person(1, 720 - 80 * frame)]) == [1, 2]
+
+
+@pytest.mark.parametrize(("greedy", "tracks"), [(False, [1, 2]), (True, [2, 3])])
+def test_look_alikes_who_move_together_are_paired_as_a_whole(greedy, tracks):
+    """The cheapest single link joins the wrong two, and the first edition of the rules took it."""
+    tracker = Tracker(greedy=greedy)
+    tracker.link(0, 0, [person(0, 0), person(0, 200)])
+    assert tracker.link(1, 1, [person(0, 105), person(0, 305)]) == tracks
+
+
+def test_two_poor_links_do_not_oust_a_good_one():
+    tracker = Tracker()
+    tracker.link(0, 0, [person(0, 0), person(0, 250)])
+    assert tracker.link(1, 1, [person(0, 250), person(0, 500)]) == [2, 3]
 
 
 def test_someone_else_in_the_same_place_is_a_new_track():

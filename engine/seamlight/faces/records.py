@@ -58,7 +58,7 @@ class Detection:
     region: Region
     declined: Decline | None
     crop: Picture | None  # None where declined
-    look: Floats  # the colours of face, hair and collar, for telling people apart
+    appearance: Floats  # the colours of face, hair and collar, for telling people apart
 
 
 @dataclass(frozen=True, slots=True)

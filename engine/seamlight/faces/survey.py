@@ -75,10 +75,10 @@ def _describe(picture: Picture, face: Face, damaged: bool, pixels: int, margin: 
     box = box_of(corners if face.landmarks is None else face.landmarks, picture.shape[1], picture.shape[0])
     declined = Decline.DAMAGED if damaged else reason_to_decline(picture, face)
     crop = None if declined else crop_face(picture, region, pixels, margin)
-    return Detection(box, region, declined, crop, _look(picture, region))
+    return Detection(box, region, declined, crop, _appearance(picture, region))
 
 
-def _look(picture: Picture, region: Region) -> Floats:
+def _appearance(picture: Picture, region: Region) -> Floats:
     """Square roots of colour histograms of hair, face and collar: a unit vector that a turn barely moves."""
     head = cv2.cvtColor(crop_face(picture, region, 48, 1.5)[:, 10:-10], cv2.COLOR_RGB2YCrCb)
     bands = [

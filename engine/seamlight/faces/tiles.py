@@ -31,7 +31,7 @@ def tiles_of(width: int, height: int) -> Iterator[Square]:
 
 
 class TileMemory:
-    """Under a steady camera most tiles look as they did when last searched, and cannot hold anyone new."""
+    """Under a steady camera most tiles are as they were when last searched, and cannot hold anyone new."""
 
     def __init__(self) -> None:
         self._searched: dict[Square, Picture] = {}

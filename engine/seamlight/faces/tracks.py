@@ -16,8 +16,10 @@ _LONGEST_GAP = 3.0  # seconds
 _CLEARLY_ALIKE = 0.25
 _MOST_UNLIKE = (0.30, 0.38)  # at once, and after a second
 
+_Costs = dict[tuple[int, int], float]  # by detection and track, for the pairs that could be one face
 
-class _Spot(NamedTuple):
+
+class _Position(NamedTuple):
     frame: int
     time: float
     region: Region
@@ -26,68 +28,87 @@ class _Spot(NamedTuple):
 class Tracker:
     """Takes frames in any order, so that a later, denser pass joins the tracks of the first."""
 
-    def __init__(self, cuts: Iterable[Cut] = ()) -> None:
+    def __init__(self, cuts: Iterable[Cut] = (), greedy: bool = False) -> None:
+        """`greedy` pairs detections with tracks as the first edition of the rules did."""
         self.cuts = list(cuts)
-        self._tracks: dict[int, list[_Spot]] = defaultdict(list)
-        self._looks: dict[int, tuple[float, Floats]] = {}
+        self._assign = _greedy_assignment if greedy else _optimal_assignment
+        self._tracks: dict[int, list[_Position]] = defaultdict(list)
+        self._appearances: dict[int, tuple[float, Floats]] = {}
         self._by_period: dict[int, set[int]] = defaultdict(set)
 
     def place(self, track: int, frame: int, time: float, region: Region) -> None:
-        insort(self._tracks[track], _Spot(frame, time, region))
+        insort(self._tracks[track], _Position(frame, time, region))
         self._by_period[int(time // _LONGEST_GAP)].add(track)
 
     def regions_near(self, frame: int, time: float, within: float) -> list[Region]:
-        return [spot.region for spot in self._nearest(frame, time).values() if abs(spot.time - time) <= within]
+        return [each.region for each in self._nearest(frame, time).values() if abs(each.time - time) <= within]
 
     def link(self, frame: int, time: float, detections: Sequence[Detection]) -> list[int]:
-        """The track of each detection, counting from 1. The likeliest pairings are settled first."""
-        pairings = sorted(
-            (cost, track, index)
-            for track, spot in self._nearest(frame, time).items()
+        """The track of each detection, counting from 1."""
+        costs = {
+            (index, track): cost
+            for track, position in self._nearest(frame, time).items()
             for index, detection in enumerate(detections)
-            if (cost := self._cost(track, spot, time, detection)) is not None
-        )
-        chosen: dict[int, int] = {}
-        for _, track, index in pairings:
-            if index not in chosen and track not in chosen.values():
-                chosen[index] = track
+            if (cost := self._cost(track, position, time, detection)) is not None
+        }
+        chosen = self._assign(costs)
         for index, detection in enumerate(detections):
             track = chosen.setdefault(index, len(self._tracks) + 1)
             self.place(track, frame, time, detection.region)
-            self._looks[track] = time, detection.look
+            self._appearances[track] = time, detection.appearance
         return [chosen[index] for index in range(len(detections))]
 
-    def _nearest(self, frame: int, time: float) -> dict[int, _Spot]:
-        """For each track that this frame could belong to, its closest spot in time."""
+    def _nearest(self, frame: int, time: float) -> dict[int, _Position]:
+        """For each track that this frame could belong to, its closest position in time."""
         period = int(time // _LONGEST_GAP)
         nearest = {}
         for track in sorted(self._by_period[period - 1] | self._by_period[period] | self._by_period[period + 1]):
-            spots = self._tracks[track]
-            after = bisect(spots, frame, key=lambda spot: spot.frame)
-            spot = min(spots[max(0, after - 1) : after + 1], key=lambda spot: abs(spot.time - time))
-            span = min(frame, spots[0].frame), max(frame, spots[-1].frame)
-            if abs(spot.time - time) <= _LONGEST_GAP and not self._holds_cut(*span):
-                nearest[track] = spot
+            positions = self._tracks[track]
+            after = bisect(positions, frame, key=lambda each: each.frame)
+            position = min(positions[max(0, after - 1) : after + 1], key=lambda each: abs(each.time - time))
+            span = min(frame, positions[0].frame), max(frame, positions[-1].frame)
+            if abs(position.time - time) <= _LONGEST_GAP and not self._holds_cut(*span):
+                nearest[track] = position
         return nearest
 
     def _holds_cut(self, first: int, last: int) -> bool:
         following = bisect_left(self.cuts, first, key=lambda cut: cut.before)
         return following < len(self.cuts) and self.cuts[following].after <= last
 
-    def _cost(self, track: int, spot: _Spot, time: float, detection: Detection) -> float | None:
-        elapsed = min(abs(time - spot.time), 1.0)
-        moved = spot.region.distance(detection.region) / (0.5 + 0.7 * elapsed)
-        grew = abs(math.log(detection.region.side / spot.region.side)) / (0.3 + 0.3 * elapsed)
+    def _cost(self, track: int, position: _Position, time: float, detection: Detection) -> float | None:
+        elapsed = min(abs(time - position.time), 1.0)
+        moved = position.region.distance(detection.region) / (0.5 + 0.7 * elapsed)
+        grew = abs(math.log(detection.region.side / position.region.side)) / (0.3 + 0.3 * elapsed)
         if moved > 2.5 or grew > 1:
             return None
         unlike = _CLEARLY_ALIKE
-        if track in self._looks and abs(self._looks[track][0] - time) <= _LONGEST_GAP:
-            unlike = unlikeness(self._looks[track][1], detection.look)
+        if track in self._appearances and abs(self._appearances[track][0] - time) <= _LONGEST_GAP:
+            unlike = _hellinger(self._appearances[track][1], detection.appearance)
         if unlike > np.interp(elapsed, (0, 1), _MOST_UNLIKE) or (moved > 1 and unlike >= _CLEARLY_ALIKE):
             return None
-        return moved + grew / 2 + 8 * unlike + abs(time - spot.time)
+        return moved + grew / 2 + 8 * unlike + abs(time - position.time)
 
 
-def unlikeness(one: Floats, other: Floats) -> float:
-    """The Hellinger distance between two looks: 0 for the same colours, 1 for none in common."""
+def _optimal_assignment(costs: _Costs) -> dict[int, int]:
+    """The track for each detection that gets one. Affinities are summed, so two poor links never oust a good one."""
+    detections, tracks = (sorted({pair[side] for pair in costs}) for side in (0, 1))
+    if len(detections) == len(tracks) == len(costs):  # no rivals, so no need to wait for SciPy to load
+        return dict(costs.keys())
+    from scipy.optimize import linear_sum_assignment
+
+    affinities = np.exp(-np.array([[costs.get((index, track), np.inf) for track in tracks] for index in detections]))
+    pairs = zip(*linear_sum_assignment(affinities, maximize=True), strict=True)
+    return {detections[row]: tracks[column] for row, column in pairs if affinities[row, column]}
+
+
+def _greedy_assignment(costs: _Costs) -> dict[int, int]:
+    chosen: dict[int, int] = {}
+    for index, track in sorted(costs, key=lambda pair: (costs[pair], pair[::-1])):
+        if index not in chosen and track not in chosen.values():
+            chosen[index] = track
+    return chosen
+
+
+def _hellinger(one: Floats, other: Floats) -> float:
+    """The Hellinger distance between two colour histograms: 0 for the same colours, 1 for none in common."""
     return math.sqrt(max(0.0, 1 - float(np.dot(one.astype(np.float32), other.astype(np.float32)))))
