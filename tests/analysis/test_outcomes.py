@@ -46,9 +46,11 @@ def test_a_crowd_never_clears_a_doubtful_face():
 
 @given(st.lists(st.floats(-5, 5), min_size=1, max_size=30), st.data())
 def test_looking_harder_at_a_stretch_does_not_raise_the_score(log_odds, data):
-    sparse = track(log_odds)
+    sparse = track(np.repeat(log_odds, 2), 0.5)  # each level has a second sample to confirm it
     at = data.draw(st.integers(0, len(sparse) - 1))
-    pieces = [sparse[at]._replace(start=at + n / 10, end=at + (n + 1) / 10) for n in range(10)]
+    pieces = [
+        sparse[at]._replace(start=sparse[at].start + n / 20, end=sparse[at].start + (n + 1) / 20) for n in range(10)
+    ]
     assert verdict(sparse[:at] + pieces + sparse[at + 1 :]).score == pytest.approx(verdict(sparse).score, abs=1e-4)
 
 

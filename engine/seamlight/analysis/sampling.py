@@ -1,16 +1,18 @@
 """Which frames to score."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from seamlight.analysis.results import Sample, Sampling, Settings
+from seamlight.analysis.results import Rules, Sample, Sampling, Settings
 from seamlight.core.arrays import Floats
 from seamlight.core.log_odds import to_log_odds, to_score
 from seamlight.models.card import Thresholds
 
 _NEIGHBOURHOOD_SECONDS = 3.0
+_FEW_SAMPLES = 2
 
 
 def first_pass(times: Floats, sampling: Sampling) -> list[int]:
@@ -28,6 +30,8 @@ def closer_looks(
 ) -> Iterator[set[int]]:
     """Further passes. `examined` and `tracks` are the caller's own, and take in each pass before the next is chosen."""
     yield around_suspicion(times, sorted(examined), tracks.values(), settings.sampling, settings.thresholds)
+    if settings.rules > Rules.FIRST:
+        yield around_lone_samples(times, sorted(examined), tracks.values(), settings.sampling, settings.thresholds)
 
 
 def around_suspicion(
@@ -44,10 +48,27 @@ def around_suspicion(
             next_calm = calm[np.searchsorted(calm, sample.time - _NEIGHBOURHOOD_SECONDS)]
             if (sample.score or 0) >= suspicious and (brief or next_calm <= sample.time + _NEIGHBOURHOOD_SECONDS):
                 gaps |= {position[sample.frame] - 1, position[sample.frame]}
+    return _filled(times, examined, gaps, sampling.dense_per_second)
+
+
+def around_lone_samples(
+    times: Floats, examined: Sequence[int], tracks: Iterable[Sequence[Sample]], sampling: Sampling, limits: Thresholds
+) -> set[int]:
+    """Frames nearer still, where a track has only one or two high scores. They confirm those or leave them alone."""
+    gaps: set[int] = set()
+    for samples in tracks:
+        high = [bisect_left(examined, sample.frame) for sample in samples if (sample.score or 0) >= limits.upper]
+        if len(high) <= _FEW_SAMPLES:
+            gaps |= {position - side for position in high for side in (0, 1)}
+    return _filled(times, examined, gaps, 2 * sampling.dense_per_second)
+
+
+def _filled(times: Floats, examined: Sequence[int], gaps: set[int], per_second: float) -> set[int]:
+    """Frames across each gap, which is named by the position in `examined` of the frame before it."""
     frames: set[int] = set()
     for gap in gaps - {-1, len(examined) - 1}:
         first, last = examined[gap], examined[gap + 1]
-        parts = min(math.ceil((times[last] - times[first]) * sampling.dense_per_second), last - first)
+        parts = min(math.ceil((times[last] - times[first]) * per_second), last - first)
         frames |= _nearest(times, np.linspace(times[first], times[last], parts + 1))
     return frames
 
