@@ -65,7 +65,10 @@ def false_alarms(name, videos, limits):
     flags = [(is_flagged(each, limits, Rules.FIRST), is_flagged(each, limits, Rules.CURRENT)) for each in videos]
     added, removed = flags.count((False, True)), flags.count((True, False))
     total = sum(now for _, now in flags)
-    show(name, f"{total} of {len(flags)} flagged; {added} only by a short stretch; {removed} more if unconfirmed")
+    show(
+        name,
+        f"{total} of {len(flags)} flagged; {added} only by a short stretch; {removed} spared for want of confirmation",
+    )
 
 
 def main_track(frames):
