@@ -6,6 +6,7 @@ from functools import cache
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import Colorspace
 from PIL import Image
 
 from seamlight.datasets import demonstration
@@ -20,6 +21,8 @@ def write_video(path, pictures, rate=25, codec="libx264", options=None, times=No
             if index == 0:
                 stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
                 stream.codec_context.pix_fmt = pixels
+                if picture.shape[0] > 576 or picture.shape[1] >= 1280:  # untagged, it would be read as BT.709
+                    stream.codec_context.colorspace = Colorspace.ITU601
                 if times:
                     stream.codec_context.time_base = Fraction(1, 1000)
                 if prepare:

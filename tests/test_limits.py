@@ -10,6 +10,7 @@ import pytest
 
 from seamlight.errors import MediaError, ModelError
 from seamlight.faces import survey
+from seamlight.media.facts import Part
 from seamlight.media.files import open_media
 from seamlight.media.held import probe
 from seamlight.models.file import LARGEST_MODEL, read_model
@@ -26,7 +27,7 @@ def cap_memory():
 @pytest.fixture
 def capped():
     with closing(Worker()) as worker:
-        worker.start("seamlight.media.video", "seamlight.media.still")
+        worker.start("seamlight.media.parts")
         worker.call(cap_memory)
         yield worker
 
@@ -37,13 +38,13 @@ def test_a_huge_still(capped, tmp_path):
     content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
     (tmp_path / "a.png").write_bytes(content)
     with pytest.raises(MediaError, match="60000 × 60000, past the limit"):
-        capped.call(probe, tmp_path / "a.png")
+        capped.call(probe, Part(tmp_path / "a.png"))
 
 
 def test_a_huge_video(capped, tmp_path):
     (tmp_path / "a.y4m").write_bytes(b"YUV4MPEG2 W16000 H16000 F25:1 C420\nFRAME\n" + bytes(1000))
     with pytest.raises(MediaError, match="past the limit"):
-        capped.call(probe, tmp_path / "a.y4m")
+        capped.call(probe, Part(tmp_path / "a.y4m"))
 
 
 def test_a_huge_model(capped, tmp_path):

@@ -23,6 +23,10 @@ class CaseError(SeamlightError):
     stops_batch = True
 
 
+class TrustListError(SeamlightError):
+    stops_batch = True
+
+
 class EvidenceError(SeamlightError):
     """An exhibit is missing, or is no longer the file that was taken in."""
 

@@ -39,9 +39,11 @@
 #set table(stroke: (_, _) => (bottom: rule), inset: (x: 4pt, y: 4.2pt), align: start + top)
 #set image(scaling: "pixelated")
 
-// A long name with no spaces would otherwise run off the page.
-#show regex("[^\s]{44,}"): word => if word.text.match(regex("^[0-9a-f]{64}$")) != none { word } else {
-  word.text.clusters().chunks(11).map(chunk => box(chunk.join())).join()
+// A long name with no spaces would otherwise run off the page. Boxes are laid out from left to right whatever they
+// hold, so a name with right-to-left letters gets zero-width spaces instead, which would spoil copying any other.
+#show regex("[^\s\u{200B}]{44,}"): word => if word.text.match(regex("^[0-9a-f]{64}$")) != none { word } else {
+  let chunks = word.text.clusters().chunks(11).map(chunk => chunk.join())
+  if word.text.contains(regex("[\u{0590}-\u{08FF}\u{FB1D}-\u{FDFF}\u{FE70}-\u{FEFC}]")) { chunks.join("\u{200B}") } else { chunks.map(box).join() }
 }
 
 #let hash(value) = text(font: "DejaVu Sans Mono", 7.6pt, value)
@@ -117,7 +119,10 @@
       text(7.8pt, fill: faint)[Detector score of each sampled frame. Dashed line: review threshold. Yellow band: inconclusive. Orange: flagged stretch. × not assessed. ▼ bookmark.]
     }
   })
-  if face.stretches != () { listing((1fr,) * 4, ("Flagged from", "To", "Frames", "Average score"), face.stretches) }
+  if face.stretches != () {
+    listing((1fr, 1fr, 1fr, 2fr, auto), ("Flagged from", "To", "Frames", "Time covered", "Weighted score"), face.stretches)
+    block(above: 0.5em, text(7.8pt, fill: faint, words.stretch_note))
+  }
   face.frames.map(key-frame).join()
 }
 
@@ -134,7 +139,24 @@
     },
   ))
   pairs((("SHA-256", hash(exhibit.sha256)), ..exhibit.facts))
-  exhibit.faces.map(face-section).join()
+  if exhibit.findings != () {
+    heading(level: 2, outlined: false)[Findings]
+    listing((2fr, 1fr), ("Finding", "Where"), exhibit.findings)
+  }
+  if exhibit.part_list != () {
+    heading(level: 2, outlined: false)[The parts of this file]
+    block(sticky: true, small[Each was examined by itself. The file takes the highest outcome.])
+    listing((auto, 1fr, 2fr, auto), ("Part", "What it is", "Outcome", "Score"), exhibit.part_list)
+  }
+  for part in exhibit.parts {
+    if part.title != none {
+      block(breakable: false, sticky: part.faces != (), above: 1.4em, {
+        heading(level: 2, outlined: false, part.title)
+        pairs(part.facts)
+      })
+    }
+    part.faces.map(face-section).join()
+  }
   if exhibit.notes != () {
     heading(level: 2, outlined: false)[The examiner’s bookmarks, notes and corrections]
     listing((auto, auto, 1fr), ("Made", "Kind", "Text"), exhibit.notes)
@@ -187,7 +209,9 @@
 
 #words.what_was_done
 
-*#data.findings* #data.left_out
+*#data.summary* #data.left_out
+#if data.unread != () [#data.unread.len() more could not be taken in.]
+#if data.others != none { data.others.count }
 
 #let few = data.exhibits.len() <= 8
 #if few { overview(data.exhibits) } else [Each is listed, with its outcome and page, from the next page on.]
@@ -232,6 +256,11 @@
   #if model.adapted_on != () [The appendix lists the files that it was adapted on.]
 ]
 
+#if data.models != () [
+  == How the numbers follow from the data
+  #words.numbers
+]
+
 = Limits and innocent explanations <limits>
 
 #for (point, explanation) in words.limits { par[*#point* #explanation] }
@@ -262,6 +291,13 @@
     data.examiner, [], [],
     ..("Name", "Signature", "Date").map(name => stack(spacing: 1.6mm, line(length: 100%, stroke: 0.5pt), small(name))),
   ))
+]
+
+#if data.others != none [
+  #pagebreak(weak: true)
+  = Appendix: other files
+  #data.others.count #data.others.note
+  #listing((1fr, auto, auto), ("File", "Bytes", "Kind"), data.others.rows, size: 8.8pt)
 ]
 
 #for model in data.models.filter(model => model.adapted_on != ()) [

@@ -17,18 +17,12 @@ from seamlight.cases.records import Change, Correction
 from seamlight.errors import CaseError, EvidenceError, MediaError, SeamlightError
 from seamlight.media.files import open_media
 from seamlight.models.file import write_model
+from tests.cases.tampering import tamper
 
 
 def run_of(case, number):
     exhibit = case.evidence.get(number)
     return case.runs.load(exhibit, case.runs.latest(exhibit))
-
-
-def tamper(path, sql):
-    with closing(sqlite3.connect(path)) as connection:
-        for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'").fetchall():
-            connection.execute(f"DROP TRIGGER {name}")
-        connection.executescript(sql)
 
 
 def test_a_run_reads_back_exactly_and_is_not_repeated(case, analyzer, exhibits):

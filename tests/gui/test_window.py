@@ -85,9 +85,13 @@ def test_an_analysts_day(open_window, qtbot, until, exhibits, starter, tmp_path)
     until(lambda: window.playback.screen.detail)
     press(Key.Key_W)
     press(Key.Key_B)
+    qtbot.keyClicks(window.focusWidget(), "rio fun, 1 big")  # each of these is also a shortcut
+    qtbot.keyClick(window.focusWidget(), Key.Key_Return)
     window.notes.entry.setText("<i>Jaw</i> edge")
     qtbot.keyClick(window.notes.entry, Key.Key_Return)
     until(lambda: [note.frame for note in workspace.shown.annotations] == [None, start + 1])
+    assert (workspace.shown.annotations[1].text, len(workspace.shown.runs)) == ("rio fun, 1 big", 1)
+    assert (frame_of(window), window.player.timeline.range) == (start + 1, None)
     answer(window, "rename", "<h1>Admiral")
     until(lambda: window.inspector.heading.text().startswith("<h1>Admiral"))
     assert window.inspector.heading.textFormat() is Qt.TextFormat.PlainText
@@ -233,7 +237,7 @@ def test_on_a_real_x_server(case_path):
     script = """
         "$0" "$1" & window=$(xdotool search --sync --name 'stretch.mp4')
         for attempt in $(seq 100); do
-            xdotool windowfocus "$window" key b; sleep 0.3
+            xdotool windowfocus "$window" key b r i o Return; sleep 0.3
             grep -q 'added a bookmark' "$1" && break
         done
         xdotool key ctrl+q; wait $!
@@ -254,4 +258,5 @@ def test_on_a_real_x_server(case_path):
     assert done.returncode == 0, done.stderr
     assert "Traceback" not in done.stderr
     with Case(case_path) as case:
-        assert [note.frame for note in case.annotations(case.evidence.get(1))] == [0]
+        assert [(note.frame, note.text[-3:]) for note in case.annotations(case.evidence.get(1))] == [(0, "rio")]
+        assert len(case.runs.of(case.evidence.get(1))) == 1

@@ -1,11 +1,13 @@
 import os
+import ssl
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from seamlight.errors import MediaError
-from seamlight.media.credentials import Standing, read_credentials, trust_anchors
+from seamlight.errors import MediaError, TrustListError
+from seamlight.media import credentials
+from seamlight.media.credentials import Credentials, Standing, read_credentials, trust_anchors
 from seamlight.media.files import find_media, open_media
 from tests.footage import number_of, numbered, write_still
 
@@ -88,6 +90,7 @@ def standing_of(path):
         ("adobe-20220124-E-dat-CA.jpg", Standing.ALTERED),
         ("adobe-20220124-E-sig-CA.jpg", Standing.ALTERED),
         ("adobe-20220124-E-uri-CA.jpg", Standing.ALTERED),
+        ("C_with_CAWG_data.jpg", Standing.UNTRUSTED),
         ("cloud.jpg", Standing.REMOTE),
     ],
 )
@@ -95,15 +98,39 @@ def test_content_credentials(data, name, standing):
     assert standing_of(data / "c2pa" / name) is standing
 
 
-def test_credentials_are_valid_once_their_issuer_is_trusted(data):
-    import ssl
-
-    signed = data / "c2pa" / "adobe-20220124-C.jpg"
+def chain_in(signed):
     content = signed.read_bytes()
     starts = [at for at in range(len(content) - 6) if content[at : at + 2] == content[at + 4 : at + 6] == b"\x30\x82"]
     chain = [
         content[at : at + 4 + int.from_bytes(content[at + 2 : at + 4])] for at in starts if content[at + 8] == 0xA0
     ]
-    trust_anchors().write_text("".join(map(ssl.DER_cert_to_PEM_cert, chain)))
+    return "".join(map(ssl.DER_cert_to_PEM_cert, chain))
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "utf-8-sig", "utf-16"])
+def test_credentials_are_valid_once_their_issuer_is_trusted(data, encoding):
+    signed = data / "c2pa" / "adobe-20220124-C.jpg"
+    trust_anchors().write_text(chain_in(signed), encoding, newline="\r\n")
     assert standing_of(signed) is Standing.VALID
     assert standing_of(data / "c2pa" / "adobe-20220124-E-dat-CA.jpg") is Standing.ALTERED
+
+
+def test_a_signer_on_the_shipped_list_is_trusted(data, tmp_path, monkeypatch):
+    """No test file is signed under the official list, so the test certificates join it."""
+    official, signed = credentials.SIGNERS.read_text(), data / "c2pa" / "adobe-20220124-C.jpg"
+    assert "Google C2PA" in official
+    monkeypatch.setattr(credentials, "SIGNERS", tmp_path / "list.pem")
+    credentials.SIGNERS.write_text(official + chain_in(signed))
+    assert standing_of(signed) is Standing.VALID
+
+
+def test_a_trust_list_without_certificates_is_named(tmp_path):
+    trust_anchors().write_text("to do")
+    with pytest.raises(TrustListError, match=r"anchors\.pem holds no certificate"):
+        standing_of(write_still(tmp_path / "a.jpg", PICTURE))
+
+
+def test_an_intact_file_that_an_earlier_release_called_altered_is_not_reported_so():
+    signer, pixels = ("cawg.x509.credential.untrusted", "signingCredential.untrusted"), ("assertion.dataHash.mismatch",)
+    stored = [Credentials(Standing.ALTERED, "", problems) for problems in (signer, signer + pixels)]
+    assert [credentials.as_now_understood(each).standing for each in stored] == [Standing.UNTRUSTED, Standing.ALTERED]

@@ -11,6 +11,7 @@ import pytest
 
 from seamlight.errors import MediaError
 from seamlight.media import held
+from seamlight.media.facts import Part
 from seamlight.media.files import open_media
 from tests.footage import number_of, numbered, write_video
 
@@ -71,7 +72,7 @@ def test_frame_n_is_frame_n_however_it_is_reached(tmp_path, name):
 def test_stepping_either_way_gives_the_right_frames(tmp_path):
     path = write_video(tmp_path / "a.mp4", numbered(FRAMES))
     walk = [*range(50, 10, -1), *range(10, 45), 69, 0, 33]
-    assert [number_of(held.picture_at(path, index)) for index in walk] == walk
+    assert [number_of(held.picture_at(Part(path), index)) for index in walk] == walk
     held.release()
 
 

@@ -1,38 +1,45 @@
 """seamlight analyze"""
 
 import json
+import sys
 from argparse import Namespace
 from contextlib import ExitStack
 from pathlib import Path
 
 from seamlight.analysis.analyzer import Analyzer
 from seamlight.analysis.examination import Watcher
-from seamlight.analysis.results import Analysis, Failure, Outcome, Sampling
+from seamlight.analysis.results import Analysis, Failure, Outcome, Sampling, Track
 from seamlight.core.progress import Progress
 from seamlight.errors import SeamlightError
-from seamlight.media.files import find_media
+from seamlight.media.inventory import take_inventory
 from seamlight.models.library import find_model
-from seamlight.reports import wording
+from seamlight.reports import prose, wording
 from seamlight_app.cli.main import DONE, FAILED
 from seamlight_app.cli.terminal import ProgressDisplay, plain
 
 _ROW = "{:<44} {:>5} {:>5}  {}"
-_MOST_FACES_LISTED = 12
+_MOST_LISTED = 12
 
 
 def run(arguments: Namespace) -> int:
-    paths, sampling = find_media(arguments.paths), Sampling(every_frame=arguments.every_frame)
-    if not paths:
-        raise SeamlightError(f"no videos or stills in {', '.join(map(str, arguments.paths))}")
+    sampling = Sampling(every_frame=arguments.every_frame)
     model = find_model(arguments.model)
     outcomes: list[Outcome | None] = []
     with ExitStack() as stack:
         display = stack.enter_context(ProgressDisplay())
+        inventory = take_inventory(arguments.paths, display)
+        paths = inventory.media
+        if inventory.others:
+            listed = "The case lists them." if arguments.case and paths else "--case records which they are."
+            display.say(f"{wording.other_files(inventory.others)} {listed if paths else ''}".strip(), sys.stderr)
+        if not paths:
+            raise SeamlightError(f"no videos or stills in {', '.join(map(str, arguments.paths))}")
         if arguments.case:
             from seamlight.cases.case import Case
             from seamlight.cases.casework import analyze_into
 
             case = stack.enter_context(Case(arguments.case))
+            case.other_files.add(inventory.others)
         analyzer = stack.enter_context(Analyzer(model, arguments.device, display))
 
         def analyze(path: Path) -> Analysis:
@@ -57,21 +64,41 @@ def run(arguments: Namespace) -> int:
         if not limits.validated:
             print(wording.UNVALIDATED)
         for outcome in (each for each in Outcome if each in outcomes):
-            print(f"{wording.OUTCOMES[outcome]} ({outcomes.count(outcome)}): {wording.MEANINGS[outcome]}")
+            print(f"{wording.OUTCOMES[outcome]} ({outcomes.count(outcome)}): {prose.meaning(outcome)}")
     return FAILED if None in outcomes else DONE
 
 
 def _rows(result: Analysis | Failure) -> list[str]:
     if isinstance(result, Failure):
         return [_ROW.format("Error", "–", "–", plain(f"{result.path}: {result.message}"))]
-    verdict = result.verdict
-    rows = [_ROW.format(wording.brief(verdict), wording.number(verdict.score), len(result.tracks), plain(result.path))]
-    ranked = sorted(result.tracks, key=lambda track: -(track.verdict.score or 0))
-    for track in ranked[:_MOST_FACES_LISTED]:
-        spans = [f"{wording.timecode(each.start)} to {wording.timecode(each.end)}" for each in track.stretches]
-        where = f": {', '.join(spans)}" if spans and result.facts.frames > 1 else ""
+    verdict, faces = result.verdict, sum(len(part.tracks) for part in result.each_part)
+    rows = [_ROW.format(wording.brief(verdict), wording.number(verdict.score), faces, plain(result.path))]
+    if result.parts:
+        ranked = sorted(result.parts, key=lambda part: -(part.verdict.score or 0))
+        for part in ranked[:_MOST_LISTED]:
+            outcome, score = wording.brief(part.verdict), wording.number(part.verdict.score)
+            rows.append(_ROW.format(f"  {outcome}", score, len(part.tracks), f"  {part.facts.part_name}"))
+            rows += _face_rows(part, "    ")
+        rows += _more(len(ranked), "parts", "  ")
+    else:
+        rows += _face_rows(result, "  ")
+    return rows + [f"  {plain(remark)}" for remark in wording.remarks(result, _MOST_LISTED)]
+
+
+def _face_rows(part: Analysis, indent: str) -> list[str]:
+    ranked, rows = sorted(part.tracks, key=lambda track: -(track.verdict.score or 0)), []
+    for track in ranked[:_MOST_LISTED]:
+        where = _stretches(track) if part.facts.frames > 1 else ""
         if len(ranked) > 1 or where:
             outcome, score = wording.brief(track.verdict), wording.number(track.verdict.score)
-            rows.append(_ROW.format(f"  {outcome}", score, "", f"  face {track.id}{where}"))
-    notes = [f"and {len(ranked) - _MOST_FACES_LISTED} more faces" if len(ranked) > _MOST_FACES_LISTED else ""]
-    return rows + [f"  {note}" for note in (*notes, wording.damage(result)) if note]
+            rows.append(_ROW.format(indent + outcome, score, "", f"{indent}face {track.id}{where}"))
+    return rows + _more(len(ranked), "faces", indent)
+
+
+def _stretches(track: Track) -> str:
+    spans = [f"{wording.timecode(each.start)} to {wording.timecode(each.end)}" for each in track.stretches]
+    return f": {', '.join(spans)}" if spans else ""
+
+
+def _more(total: int, things: str, indent: str) -> list[str]:
+    return [f"{indent}and {total - _MOST_LISTED} more {things}"] if total > _MOST_LISTED else []

@@ -4,7 +4,7 @@ import re
 import sys
 import time
 from collections.abc import Iterable, Sequence
-from typing import Self
+from typing import Self, TextIO
 
 from rich import progress as bars
 from rich.console import Console
@@ -38,11 +38,11 @@ class ProgressDisplay:
             self._logged_at = time.monotonic()
         self._stage = stage
 
-    def say(self, line: str) -> None:
+    def say(self, line: str, stream: TextIO | None = None) -> None:
         """Prints a result without tearing the bar."""
         if self._live:
             self._bar.stop()
-        print(line, flush=True)
+        print(line, file=stream, flush=True)
         self._bar.start()
 
     def __enter__(self) -> Self:

@@ -71,6 +71,7 @@ class Window(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.notes.save_draft()
+        self.player.bookmark.save()
         self.models.close()
         self._settings.setValue("geometry", self.saveGeometry())
         self._settings.setValue("docks", self.saveState())
@@ -163,6 +164,7 @@ class Window(QMainWindow):
         self.inspector.opacity.valueChanged.connect(self._show_overlays)
         workspace.case_changed.connect(self._show_case)
         workspace.selected.connect(self._show_file)
+        workspace.part_changed.connect(self._show_part)
         workspace.problem.connect(self._show_problem)
         engine.loaded.connect(self.device.setText)
         engine.needs_download.connect(self.welcome.download.setText)
@@ -215,14 +217,16 @@ class Window(QMainWindow):
         shown = self.workspace.shown
         self.notice.hide()
         self._pages.setCurrentWidget(self.player if shown else self.welcome)
-        self.playback.open(shown.path if shown else None)
+        self._show_part()
         self._show_title()
+
+    def _show_part(self) -> None:
+        self.playback.open(self.workspace.shown.source if self.workspace.shown else None)
 
     def _show_title(self) -> None:
         shown, case = self.workspace.shown, self.workspace.case
-        self.setWindowTitle(
-            " – ".join(filter(None, (shown.path.name if shown else "", case.path.stem if case else "", "Seamlight")))
-        )
+        name = case.path.stem + (" (read-only)" if case.read_only else "") if case else ""
+        self.setWindowTitle(" – ".join(filter(None, (shown.path.name if shown else "", name, "Seamlight"))))
         self._enable_actions()
 
     def _show_overlays(self) -> None:

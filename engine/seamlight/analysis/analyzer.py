@@ -13,11 +13,15 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from seamlight.analysis.examination import Examination, Watcher
-from seamlight.analysis.results import Analysis, Failure, Rules, Sampling, Settings
+from seamlight.analysis.findings import find_all
+from seamlight.analysis.results import Analysis, Failure, Rules, Sampling, Settings, UnreadPart
+from seamlight.analysis.whole_file import join_parts, judge_together
 from seamlight.core.progress import OnProgress, ignore
-from seamlight.errors import Cancelled, EvidenceError, SeamlightError
+from seamlight.errors import Cancelled, EvidenceError, MediaError, SeamlightError
 from seamlight.faces.weights import weight_hashes
+from seamlight.media.facts import Part
 from seamlight.media.files import fingerprint_of, hash_evidence
+from seamlight.media.held import part_names, release
 from seamlight.models.file import Model
 from seamlight.models.library import find_model
 from seamlight.models.runtimes import open_scorer
@@ -47,7 +51,7 @@ class Analyzer:
         self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)
-        self._workers[-1].start("seamlight.faces.survey", "seamlight.media.video", "seamlight.media.still")
+        self._workers[-1].start("seamlight.faces.survey", "seamlight.media.parts")
         try:
             self._scorer = open_scorer(self.model, device, on_progress)
         except BaseException:
@@ -97,10 +101,35 @@ class Analyzer:
         if earlier and not _builds_on(earlier, sha256, settings):
             earlier = None
         with self.worker() as worker:
-            analysis = Examination(path, sha256, settings, card.crop, worker, self._scorer, watcher).run(earlier)
+            try:
+                analysis = self._examine(path, sha256, settings, worker, watcher, earlier)
+            except SeamlightError:
+                worker.call(release)
+                raise
+            worker.call(release)
         if fingerprint_of(path) != before:
             raise EvidenceError("the file changed while it was being analysed")
         return analysis
+
+    def _examine(
+        self, path: Path, sha256: str, settings: Settings, worker: Worker, watcher: Watcher, earlier: Analysis | None
+    ) -> Analysis:
+        legacy, crop = settings.rules is Rules.FIRST, self.model.card.crop
+        parts, unread = [], []
+        for number, name in enumerate(worker.call(part_names, path.absolute(), legacy), 1):
+            try:
+                part = Examination(Part(path, number, legacy), sha256, settings, crop, worker, self._scorer, watcher)
+                parts.append(part.run(earlier and earlier.part(number)))
+            except SeamlightError as error:
+                if error.stops_batch:
+                    raise
+                unread.append(UnreadPart(number, name, str(error)))
+        if not parts:
+            raise MediaError(unread[0].error)
+        if len(parts) > 1:
+            parts = [replace(part, tracks=tracks) for part, tracks in zip(parts, judge_together(parts), strict=True)]
+        analysis = join_parts(parts, tuple(unread))
+        return analysis if legacy else join_parts(parts, analysis.unread, find_all(analysis, worker))
 
     def analyze_all(
         self, paths: Iterable[Path], sampling: Sampling = DEFAULT_SAMPLING, watcher: Watcher = NO_WATCHER

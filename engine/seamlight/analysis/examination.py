@@ -1,4 +1,4 @@
-"""One file's analysis: passes over its frames, with decoding and scoring running side by side."""
+"""One part's analysis: passes over its frames, with decoding and scoring running side by side."""
 
 import math
 import time
@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 
 from seamlight.analysis import sampling
 from seamlight.analysis.outcomes import judge_file, judge_tracks
@@ -17,7 +16,8 @@ from seamlight.core.progress import OnProgress, Progress, ignore
 from seamlight.errors import MediaError, ModelError
 from seamlight.faces.records import Region, Survey
 from seamlight.faces.tracks import Tracker
-from seamlight.media.held import hold, probe, release
+from seamlight.media.facts import Part
+from seamlight.media.held import hold, probe
 from seamlight.models.card import Crop
 from seamlight.models.scorer import LogOdds, Scorer
 from seamlight.runtime.worker import Worker
@@ -34,11 +34,12 @@ class Watcher:
 
 class Examination:
     def __init__(
-        self, path: Path, sha256: str, settings: Settings, crop: Crop, worker: Worker, scorer: Scorer, watcher: Watcher
+        self, part: Part, sha256: str, settings: Settings, crop: Crop, worker: Worker, scorer: Scorer, watcher: Watcher
     ) -> None:
-        self._path, self._sha256, self._settings, self._crop = path, sha256, settings, crop
+        self._part, self._sha256, self._settings, self._crop = part, sha256, settings, crop
         self._worker, self._scorer, self._watcher = worker, scorer, watcher
-        self._facts, self._times = worker.call(probe, path.absolute())
+        self._source = part._replace(path=part.path.absolute())
+        self._facts, self._times = worker.call(probe, self._source, afresh=False)
         self._samples: dict[int, list[Sample]] = defaultdict(list)
         self._examined: set[int] = set()
         self._unreadable: set[int] = set()
@@ -59,7 +60,6 @@ class Examination:
                 self._pass("Looking closer", frames)
         for first, last in ((0, self._facts.frames),) if plan.every_frame else plan.ranges:
             self._pass("Scoring every frame", set(range(max(first, 0), min(last + 1, self._facts.frames))))
-        self._worker.call(release)
         return self._result()
 
     def _restore(self, earlier: Analysis) -> None:
@@ -75,7 +75,7 @@ class Examination:
         known = None if first else self._relink(frames)
         waiting: deque[tuple[float, int, Sample, Future[LogOdds] | None]] = deque()
         with closing(
-            self._worker.stream(_survey, self._path.absolute(), frames, self._crop, known, self._settings.rules)
+            self._worker.stream(_survey, self._source, frames, self._crop, known, self._settings.rules)
         ) as surveys:
             for done, survey in enumerate(surveys, 1):
                 waiting.extend(self._submit(survey))
@@ -125,15 +125,17 @@ class Examination:
             track: [sample._replace(start=span[sample.frame][0], end=span[sample.frame][1]) for sample in sorted(each)]
             for track, each in self._samples.items()
         }
-        tracks = judge_tracks(samples, self._settings.thresholds, self._settings.rules)
+        tracks = judge_tracks(samples, self._settings.thresholds, self._settings.rules, self._facts.frames)
         examined, unreadable = tuple(sorted(self._examined)), tuple(sorted(self._unreadable))
         coverage = Coverage(examined, unreadable, tuple(self._tracker.cuts), self._decoded)
-        return Analysis(self._path, self._sha256, self._facts, self._settings, coverage, tracks, judge_file(tracks))
+        return Analysis(
+            self._part.path, self._sha256, self._facts, self._settings, coverage, tracks, judge_file(tracks)
+        )
 
 
 def _survey(
-    path: Path, frames: Sequence[int], crop: Crop, known: Mapping[int, Sequence[Region]] | None, rules: Rules
+    part: Part, frames: Sequence[int], crop: Crop, known: Mapping[int, Sequence[Region]] | None, rules: Rules
 ) -> Iterator[Survey]:
     from seamlight.faces.survey import survey  # the face finder is loaded in the worker only
 
-    return survey(hold(path), frames, crop.pixels, crop.margin, known, any_angle=rules > Rules.FIRST)
+    return survey(hold(part), frames, crop.pixels, crop.margin, known, any_angle=rules > Rules.FIRST)

@@ -3,11 +3,12 @@
 import math
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from seamlight.faces.records import Box, Cut, Decline, Region
-from seamlight.media.facts import MediaFacts
+from seamlight.media.facts import MediaFacts, Part
 from seamlight.models.card import Thresholds
 from seamlight.models.scorer import Runtime
 
@@ -17,6 +18,12 @@ class Outcome(StrEnum):
     INCONCLUSIVE = "inconclusive"
     NO_INDICATION = "no_indication"
     NOT_ASSESSED = "not_assessed"
+
+
+class Cap(StrEnum):
+    """The kinds of finding under which a file is inconclusive at best."""
+
+    PARTLY_ASSESSED = "partly_assessed"
 
 
 class Rules(IntEnum):
@@ -53,6 +60,7 @@ class Verdict:
     outcome: Outcome
     score: float | None = None
     reason: Decline | None = None  # why it was not assessed
+    cap: Cap | None = None  # why it is inconclusive despite a low score
 
 
 @dataclass(frozen=True)
@@ -92,7 +100,7 @@ class Track:
 @dataclass(frozen=True)
 class Sampling:
     every_frame: bool = False
-    ranges: tuple[tuple[int, int], ...] = ()  # first and last frame of each range to score in full
+    ranges: tuple[tuple[int, int], ...] = ()  # first and last frame of each range to score in full, in every part
     per_second: float = 1.0
     at_least: int = 16
     dense_per_second: float = 4.0
@@ -123,7 +131,27 @@ class Coverage:
 
 
 @dataclass(frozen=True)
+class Finding:
+    """A fact about an exhibit that stands beside its score. The text is a whole sentence."""
+
+    kind: str
+    text: str
+    part: int | None = None
+    stretch: tuple[float, float] | None = None  # seconds
+    box: Box | None = None
+
+
+@dataclass(frozen=True)
+class UnreadPart:
+    part: int
+    name: str
+    error: str
+
+
+@dataclass(frozen=True)
 class Analysis:
+    """Of a file, or of one of its parts. A file with several has the facts, coverage and tracks of the highest."""
+
     path: Path
     sha256: str
     facts: MediaFacts
@@ -131,6 +159,21 @@ class Analysis:
     coverage: Coverage
     tracks: tuple[Track, ...]
     verdict: Verdict
+    findings: tuple[Finding, ...] = ()
+    parts: tuple["Analysis", ...] = ()  # those that were read, if the file has several
+    unread: tuple[UnreadPart, ...] = ()
+
+    @property
+    def each_part(self) -> tuple["Analysis", ...]:
+        return self.parts or (self,)
+
+    @property
+    def source(self) -> Part:
+        """Where the very pixels that were scored can be had."""
+        return Part(self.path, self.facts.part, self.settings.rules is Rules.FIRST)
+
+    def part(self, number: int) -> "Analysis | None":
+        return next((each for each in self.each_part if each.facts.part == number), None)
 
     @property
     def counts(self) -> dict[str, int]:
@@ -157,15 +200,19 @@ class Analysis:
         return best if best and shared(best) else None
 
     def as_json(self) -> dict[str, Any]:
+        about = {"path": str(self.path), "sha256": self.sha256, "model": self.settings.model_sha256}
+        line = about | self._measured() | {"findings": [vars(finding) for finding in self.findings]}
+        parts = [{"part": p.facts.part, "name": p.facts.part_name, **p._measured()} for p in self.parts]
+        parts = sorted([*parts, *map(vars, self.unread)], key=itemgetter("part"))
+        return line | ({"part": self.facts.part, "parts": parts} if parts else {})
+
+    def _measured(self) -> dict[str, Any]:
         return {
-            "path": str(self.path),
-            "sha256": self.sha256,
             "frames": self.facts.frames,
             "width": self.facts.width,
             "height": self.facts.height,
             "duration": round(self.facts.duration, 6),
             **verdict_json(self.verdict),
-            "model": self.settings.model_sha256,
             "counts": self.counts,
             "tracks": [track_json(track) for track in self.tracks],
         }
@@ -185,7 +232,7 @@ def _standing(sample: Sample) -> tuple[bool, float, float]:
 
 
 def verdict_json(verdict: Verdict) -> dict[str, Any]:
-    return {"outcome": verdict.outcome, "score": verdict.score, "reason": verdict.reason}
+    return {"outcome": verdict.outcome, "score": verdict.score, "reason": verdict.reason or verdict.cap}
 
 
 def track_json(track: Track) -> dict[str, Any]:
@@ -201,6 +248,8 @@ def track_json(track: Track) -> dict[str, Any]:
                 "score": each.score,
                 "reason": each.declined,
                 "heads": each.heads,
+                "covers": (each.start, each.end),
+                "face_height": each.region.side,
             }
             for each in track.samples
         ],

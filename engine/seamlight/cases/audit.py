@@ -6,11 +6,12 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from operator import itemgetter
 from typing import Any
 
 from sqlite_utils import Database
 
-from seamlight.cases.schema import AUDITED, RUN_PARTS
+from seamlight.cases.schema import AUDITED, DETAILS, missing_columns
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,17 @@ def head(db: Database) -> Head:
     return Head(*last) if last else Head(0, "")
 
 
+def hash_at(db: Database, entry: int) -> str:
+    (found,) = db.execute("SELECT hash FROM audit WHERE id = ?", [entry]).fetchone() or ("",)
+    return str(found)
+
+
 def problems(db: Database) -> Iterator[str]:
     if (health := db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
         yield f"the database is damaged: {' '.join(health.split())}"
+        return
+    if missing := missing_columns(db):
+        yield f"the database is damaged: it lacks the column {missing[0]}"
         return
     previous, covered = Head(0, ""), set()
     for entry in db.query("SELECT * FROM audit ORDER BY id"):
@@ -71,12 +80,12 @@ def problems(db: Database) -> Iterator[str]:
             yield f"audit entry {entry['id']} was altered"
         elif entry["subject"] in AUDITED and entry["digest"] != _digest(db, *subject):
             yield f"record {subject[1]} of {subject[0]} was altered or removed after audit entry {entry['id']}"
-        previous = Head(entry["id"], stated)
+        previous = Head(entry["id"], str(stated))
         covered.add(subject)
     if db.execute("SELECT 1 FROM sqlite_sequence WHERE name = 'audit' AND seq > ?", [previous.entries]).fetchone():
         yield f"audit entries after {previous.entries} were removed"
-    for table in (*AUDITED, *RUN_PARTS):
-        column, owner = ("run", "runs") if table in RUN_PARTS else ("id", table)
+    for table in (*AUDITED, *DETAILS):
+        owner, column = DETAILS[table][:2] if table in DETAILS else (table, "id")
         for (row_id,) in db.execute(f"SELECT DISTINCT {column} FROM {table}").fetchall():
             if (owner, row_id) not in covered:
                 yield f"record {row_id} of {table} is in no audit entry"
@@ -86,11 +95,25 @@ def _digest(db: Database, table: str, row_id: int | None) -> str:
     digest = hashlib.sha256()
     for row in db.query(f"SELECT * FROM {table} WHERE id = ?", [row_id]):
         digest.update(_canonical(row))
-    for part, order in RUN_PARTS.items() if table == "runs" else ():
-        cursor = db.execute(f"SELECT * FROM {part} WHERE run = ? ORDER BY {order}", [row_id])
-        while rows := cursor.fetchmany(4096):
-            digest.update(json.dumps(rows, default=bytes.hex).encode())
+    for name, detail in DETAILS.items():
+        if detail.owner == table:
+            for piece in _details(db, name, row_id):
+                digest.update(piece)
     return digest.hexdigest()
+
+
+def _details(db: Database, table: str, owner: int | None) -> Iterator[bytes]:
+    """Neither the order of the columns in the file nor a new, empty one changes this."""
+    _, link, order, columns = DETAILS[table]
+    released = columns.split(", ")
+    cursor = db.execute(f"SELECT * FROM {table} WHERE {link} = ? ORDER BY {order}", [owner])
+    places = {column[0]: place for place, column in enumerate(cursor.description)}
+    as_released = itemgetter(*(places.pop(name) for name in released))
+    while rows := cursor.fetchmany(4096):
+        yield json.dumps([as_released(row) for row in rows], default=bytes.hex).encode()
+        later = {name: [row[place] for row in rows] for name, place in places.items()}
+        if filled := {name: values for name, values in later.items() if values.count(None) < len(values)}:
+            yield _canonical(filled)
 
 
 def _chain(previous: str, entry: Mapping[str, Any]) -> str:

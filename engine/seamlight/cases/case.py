@@ -9,18 +9,20 @@ from typing import Any, Self
 from uuid import uuid4
 
 from seamlight.analysis.results import Failure, Verdict
-from seamlight.cases import audit
+from seamlight.cases import audit, schema
 from seamlight.cases.evidence import Evidence
+from seamlight.cases.other_files import OtherFiles
 from seamlight.cases.records import Annotation, Change, Correction, Exhibit, Run, RunSummary
 from seamlight.cases.review import Review, check_new, review
 from seamlight.cases.runs import Runs
-from seamlight.cases.store import SUFFIX, Mode, Store, stored_path
+from seamlight.cases.store import READ_ONLY, SUFFIX, Mode, Store, stored_path
 from seamlight.core.progress import OnProgress, ignore
 from seamlight.core.storage import home
+from seamlight.errors import CaseError
 
 _CORRECTIONS = """
 WITH RECURSIVE lineage(run) AS (SELECT ? UNION SELECT extends FROM runs JOIN lineage ON runs.id = lineage.run)
-SELECT kind, track, target, text, id, made FROM corrections WHERE run IN lineage ORDER BY id
+SELECT kind, track, target, text, id, made, coalesce(part, 1) FROM corrections WHERE run IN lineage ORDER BY id
 """
 
 
@@ -41,13 +43,22 @@ def unnamed_case_path() -> Path:
 
 
 class Case:
-    """Unless it is opened to "read", other writers are shut out until `close`. Only "create" makes a new file."""
+    """Unless it is opened to "read", other writers are shut out until `close`. Only "create" makes a new file.
+
+    A file that cannot be written to is opened to read, whatever the mode.
+    """
 
     def __init__(self, path: Path | str, mode: Mode = "create") -> None:
         self._store = Store(Path(path), mode)
-        self.path = self._store.path
+        self.path, self.read_only = self._store.path, self._store.read_only
         self.evidence = Evidence(self._store)
         self.runs = Runs(self._store)
+        self.other_files = OtherFiles(self._store)
+
+    def require_writable(self) -> None:
+        """For a long job that would otherwise fail only at its end."""
+        if self.read_only:
+            raise CaseError(f"{self.path}: {READ_ONLY}")
 
     def items(self) -> list[Item]:
         """In the order that the files were taken in, then the rest."""
@@ -89,19 +100,20 @@ class Case:
         frame: int | None = None,
         time: float | None = None,
         replaces: int | None = None,
+        part: int | None = None,
     ) -> None:
         """With `replaces`, supersedes an earlier bookmark or note; with no text as well, withdraws it."""
         row = {"evidence": exhibit.id, "made": audit.now(), "frame": frame, "time": time, "text": text}
         verb = "added" if replaces is None else "withdrew" if text is None else "edited"
         with self._store.transaction() as db:
             action = f"{verb} a {'note' if frame is None else 'bookmark'}"
-            audit.record(db, action, "annotations", row | {"replaces": replaces})
+            audit.record(db, action, "annotations", row | {"replaces": replaces, "part": part})
 
     def annotations(self, exhibit: Exhibit) -> list[Annotation]:
         rows = self._store.rows("SELECT * FROM annotations WHERE evidence = ? ORDER BY frame, id", [exhibit.id])
         replaced = {row["replaces"] for row in rows}
         current = (row for row in rows if row["id"] not in replaced and row["text"] is not None)
-        return [Annotation(row["id"], row["made"], row["frame"], row["time"], row["text"]) for row in current]
+        return [Annotation(*(row[name] for name in ("id", "made", "frame", "time", "text", "part"))) for row in current]
 
     def correct(self, run: Run, correction: Correction) -> Review:
         earlier = self._corrections(run.summary)
@@ -128,7 +140,16 @@ class Case:
 
     def record_problems(self) -> list[str]:
         with self._store.transaction() as db:
-            return list(audit.problems(db))
+            found = list(audit.problems(db))
+            if dropped := schema.missing_triggers(db):
+                found.append(
+                    f"the triggers that keep the case append-only were dropped or changed: {', '.join(dropped)}"
+                )
+            if gone_back := self._store.kept_head.problem(db):
+                found.append(gone_back)
+            if not found:
+                self._store.kept_head.advance(db)
+            return found
 
     def verify(self, on_progress: OnProgress = ignore) -> list[str]:
         """Whatever is wrong with the audit log, the records that it covers, or the evidence."""

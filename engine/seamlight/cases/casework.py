@@ -5,13 +5,14 @@ from pathlib import Path
 
 from seamlight.analysis.analyzer import DEFAULT_SAMPLING, NO_WATCHER, Analyzer
 from seamlight.analysis.examination import Watcher
-from seamlight.analysis.results import Failure, Sampling
+from seamlight.analysis.results import Failure, Rules, Sampling
 from seamlight.cases.case import Case
 from seamlight.cases.records import Description, Exhibit, Run
-from seamlight.errors import SeamlightError
+from seamlight.errors import MediaError, SeamlightError
 from seamlight.media.credentials import read_credentials
+from seamlight.media.facts import Part
 from seamlight.media.files import fingerprint_of
-from seamlight.media.held import probe, release
+from seamlight.media.held import hold_file, part_names, probe, release
 
 
 def analyze_into(
@@ -22,8 +23,10 @@ def analyze_into(
         before = fingerprint_of(path)
         exhibit = case.evidence.take_in(path, watcher.on_progress)
         for done in reversed(case.runs.of(exhibit)):
-            if (done.settings.model_sha256, done.settings.sampling) == (analyzer.model.sha256, sampling):
+            made = done.settings
+            if (made.model_sha256, made.sampling, made.rules) == (analyzer.model.sha256, sampling, Rules.CURRENT):
                 return case.runs.load(replace(exhibit, path=path), done)
+        case.require_writable()
         if not case.evidence.description(exhibit):
             with analyzer.worker() as worker:
                 case.evidence.describe(exhibit, worker.call(_describe, exhibit.path))
@@ -43,15 +46,27 @@ def score_range(
     plan = replace(plan, ranges=(*plan.ranges, (first, last)))
     analysis = analyzer.analyze(exhibit.path, plan, watcher, run.analysis, exhibit.sha256)
     # Another model or library version starts afresh, and its tracks may then be other faces.
-    now = {track.id: {sample[:4] for sample in track.samples} for track in analysis.tracks}
-    same_tracks = all(track.samples[0][:4] in now.get(track.id, ()) for track in run.analysis.tracks)
+    now, then = (
+        {(part.facts.part, track.id): track.samples for part in each.each_part for track in part.tracks}
+        for each in (analysis, run.analysis)
+    )
+    same_tracks = all(samples[0][:4] in [each[:4] for each in now.get(key, ())] for key, samples in then.items())
     return case.runs.add(exhibit, analysis, analyzer.model, run.summary.id if same_tracks else None)
 
 
 def _describe(path: Path) -> Description:
+    """By the first part that can be read."""
     from seamlight.explain.views import thumbnails
 
-    facts, _ = probe(path)
-    thumbnail = next((jpeg for _, jpeg in thumbnails(path, [(0, None)])), None)
-    release()
-    return Description(facts, read_credentials(path, facts.container), thumbnail)
+    failures = []
+    try:
+        for number in range(1, len(part_names(path)) + 1):
+            try:
+                facts, _ = probe(Part(path, number), afresh=False)
+                thumbnail = next((jpeg for _, jpeg in thumbnails(Part(path, number), [(0, None)])), None)
+                return Description(facts, read_credentials(hold_file(path).content, facts.container), thumbnail)
+            except MediaError as error:
+                failures.append(error)
+        raise failures[0]
+    finally:
+        release()

@@ -14,9 +14,9 @@ from seamlight.cases.records import Description, Exhibit
 from seamlight.cases.store import Store, stored_path
 from seamlight.core.progress import OnProgress, Progress, ignore, reported_as
 from seamlight.errors import EvidenceError, MediaError
-from seamlight.media.credentials import Credentials
+from seamlight.media.credentials import Credentials, as_now_understood
 from seamlight.media.facts import MediaFacts
-from seamlight.media.files import files_by_content, fingerprint_of, hash_evidence
+from seamlight.media.files import files_by_content, fingerprint_of, hash_evidence, is_present
 
 CHANGED = "the file has changed since it was taken into the case: its SHA-256 differs"
 
@@ -54,6 +54,12 @@ class Evidence:
     def at(self, path: Path) -> Exhibit | None:
         return next(iter(self._where("path = ?", stored_path(path))), None)
 
+    def locations(self, exhibit: Exhibit) -> list[Path]:
+        """Where it was taken in from, and then each place that it was relinked to."""
+        with self._store.transaction() as db:
+            rows = db.execute("SELECT path FROM locations WHERE evidence = ? ORDER BY id", [exhibit.id])
+            return [Path(os.fsdecode(path)) for (path,) in rows]
+
     def take_in(self, path: Path, on_progress: OnProgress = ignore) -> Exhibit:
         """The exhibit for this file: the one already there, one that has moved here, or a new one."""
         with self._intake:
@@ -65,7 +71,7 @@ class Evidence:
                 if known.sha256 != sha256:
                     raise EvidenceError(CHANGED)
                 return known
-            if moved := next((each for each in self._where("sha256 = ?", sha256) if not each.path.exists()), None):
+            if moved := next((each for each in self._where("sha256 = ?", sha256) if not is_present(each.path)), None):
                 return self._locate(moved, path, "relinked an exhibit")
             row = {"sha256": sha256, "size": size, "taken_in": audit.now()}
             exhibit = Exhibit(audit.record(db, "took in an exhibit", "evidence", row), path, sha256, size, "")
@@ -95,7 +101,8 @@ class Evidence:
         with self._store.transaction() as db:
             for row in db.query("SELECT * FROM descriptions WHERE evidence = ?", [exhibit.id]):
                 facts = msgspec.json.decode(row["facts"], type=MediaFacts)
-                return Description(facts, msgspec.json.decode(row["credentials"], type=Credentials), row["thumbnail"])
+                credentials = as_now_understood(msgspec.json.decode(row["credentials"], type=Credentials))
+                return Description(facts, credentials, row["thumbnail"])
         return None
 
     def _locate(self, exhibit: Exhibit, path: Path, action: str) -> Exhibit:
@@ -111,7 +118,7 @@ class Evidence:
 
 def check_unchanged(exhibit: Exhibit, on_progress: OnProgress = ignore) -> None:
     """Unlike most errors about a file, this one names it: it is raised where many are checked at once."""
-    if not exhibit.path.exists():
+    if not is_present(exhibit.path):
         raise EvidenceError(f"{exhibit.path}: the file is missing; relink it to where it is now")
     try:
         unchanged = hash_evidence(exhibit.path, on_progress) == exhibit.sha256

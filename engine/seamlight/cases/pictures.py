@@ -14,26 +14,36 @@ from seamlight.errors import SeamlightError
 from seamlight.explain.settings import WaveletSettings
 from seamlight.explain.views import face_view
 from seamlight.faces.records import Region
+from seamlight.media.facts import Part
 from seamlight.media.held import picture_at, probe
 from seamlight.runtime.worker import Worker
 
 
 def export_picture(
-    case: Case, exhibit: Exhibit, frame: int, face: Region | None, destination: Path, worker: Worker
+    case: Case,
+    exhibit: Exhibit,
+    frame: int,
+    face: Region | None,
+    destination: Path,
+    worker: Worker,
+    part: Part | None = None,
 ) -> None:
     """The decoded pixels, with nothing drawn on them. The provenance goes in the PNG's text and in the audit log."""
     if destination.exists():
         raise SeamlightError(f"{destination} already exists, and nothing is overwritten: choose another name")
+    case.require_writable()
     check_unchanged(exhibit)
-    _, times = worker.call(probe, exhibit.path)
+    part = part or Part(exhibit.path)
+    facts, times = worker.call(probe, part)
     if face:
-        view = worker.call(face_view, exhibit.path, frame, face, WaveletSettings())
+        view = worker.call(face_view, part, frame, face, WaveletSettings())
         picture, left, top = view.untouched, view.left, view.top
     else:
-        picture, left, top = worker.call(picture_at, exhibit.path, frame), 0, 0
+        picture, left, top = worker.call(picture_at, part, frame), 0, 0
     provenance = {
         "Source": exhibit.path.name.encode(errors="replace").decode(),
         "Source SHA-256": exhibit.sha256,
+        **({"Part": f"{facts.part}, {facts.part_name}"} if facts.parts > 1 else {}),
         "Frame": str(frame),
         "Time": f"{times[frame]:.6f}",
         "Box": f"{left}, {top}, {picture.shape[1]}, {picture.shape[0]}",

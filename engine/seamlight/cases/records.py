@@ -50,6 +50,10 @@ class Annotation:
     frame: int | None
     time: float | None
     text: str
+    part: int | None = None  # of a bookmark, in a file with several
+
+    def is_in(self, part: int) -> bool:
+        return (self.part or 1) == part
 
 
 class Change(StrEnum):
@@ -68,3 +72,4 @@ class Correction:
     text: str = ""  # the new name, or the reason for excluding
     id: int = 0
     made: str = ""
+    part: int = 1

@@ -1,10 +1,10 @@
 """A run as the examiner has corrected it. The run itself never changes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from seamlight.analysis.outcomes import judge_file, judge_tracks
 from seamlight.analysis.results import Analysis, Outcome, Sample, Track, Verdict
+from seamlight.analysis.whole_file import join_parts, judge_together
 from seamlight.cases.records import Change, Correction
 from seamlight.errors import SeamlightError
 from seamlight.faces.records import Decline
@@ -21,38 +21,67 @@ class ReviewedFace:
 
 @dataclass(frozen=True)
 class Review:
+    """Of a file, or of one of its parts. A file with several has the faces of the highest."""
+
     analysis: Analysis
     faces: tuple[ReviewedFace, ...]
     verdict: Verdict
     standing: tuple[Correction, ...]  # those not undone
     history: tuple[tuple[Correction, str], ...]  # every correction, in words
+    parts: tuple["Review", ...] = ()
+
+    @property
+    def each_part(self) -> tuple["Review", ...]:
+        return self.parts or (self,)
+
+    def part(self, number: int) -> "Review | None":
+        return next((each for each in self.each_part if each.analysis.facts.part == number), None)
 
 
 def review(analysis: Analysis, corrections: Sequence[Correction] = ()) -> Review:
     """Raises if a correction makes no sense, which is how a new one is checked."""
     undone = {each.target for each in corrections if each.kind is Change.UNDO}
     standing = tuple(each for each in corrections if each.kind is not Change.UNDO and each.id not in undone)
-    edit = _Edit(analysis.tracks)
+    edits = {part.facts.part: _Edit(part) for part in analysis.each_part}
+    if any(each.part not in edits for each in standing):
+        raise SeamlightError("this run has no such part")
     history = tuple(
-        (each, edit.apply(each) if each in standing else f"Undone: {each.kind} {each.text}".strip())
+        (each, edits[each.part].apply(each) if each in standing else f"Undone: {each.kind} {each.text}".strip())
         for each in corrections
         if each.kind is not Change.UNDO
     )
-    tracks = analysis.tracks
+    judged = [part.tracks for part in analysis.each_part]
     if any(each.kind in (Change.MERGE, Change.SPLIT) for each in standing):
-        tracks = judge_tracks(edit.samples, analysis.settings.thresholds, analysis.settings.rules)
-    # An excluded face still counts towards the others' Bonferroni correction: excluding it must not raise their scores.
-    excluded = Verdict(Outcome.NOT_ASSESSED, reason=Decline.EXCLUDED)
-    tracks = tuple(Track(t.id, t.samples, excluded) if t.id in edit.excluded else t for t in tracks)
-    faces = tuple(ReviewedFace(track, edit.names[track.id], edit.excluded.get(track.id)) for track in tracks)
-    return Review(analysis, faces, judge_file(tracks), standing, history)
+        judged = judge_together(analysis.each_part, [edit.samples for edit in edits.values()])
+    corrected = [edit.with_exclusions(tracks) for edit, tracks in zip(edits.values(), judged, strict=True)]
+    whole = join_parts(corrected, analysis.unread, analysis.findings)
+    parts = {
+        number: Review(edit.part, edit.faces(part.tracks), part.verdict, standing, history)
+        for (number, edit), part in zip(edits.items(), whole.each_part, strict=True)
+    }
+    several = tuple(parts.values()) if analysis.parts else ()
+    return replace(parts[whole.facts.part], verdict=whole.verdict, parts=several)
+
+
+def face_name(part: Analysis, track: Track) -> str:
+    return f"Face {track.id}" + (f" of {part.facts.part_name}" if part.facts.parts > 1 else "")
 
 
 class _Edit:
-    def __init__(self, tracks: Sequence[Track]) -> None:
+    def __init__(self, part: Analysis) -> None:
+        self.part, tracks = part, part.tracks
         self.samples: dict[int, Sequence[Sample]] = {track.id: track.samples for track in tracks}
-        self.names = {track.id: f"Face {track.id}" for track in tracks}
+        self.names = {track.id: face_name(part, track) for track in tracks}
         self.excluded: dict[int, str] = {}
+
+    def with_exclusions(self, tracks: Sequence[Track]) -> Analysis:
+        """An excluded face still counts in the others' Bonferroni correction: leaving it out would raise them."""
+        excluded = Verdict(Outcome.NOT_ASSESSED, reason=Decline.EXCLUDED)
+        kept = tuple(Track(t.id, t.samples, excluded) if t.id in self.excluded else t for t in tracks)
+        return replace(self.part, tracks=kept)
+
+    def faces(self, tracks: Sequence[Track]) -> tuple[ReviewedFace, ...]:
+        return tuple(ReviewedFace(track, self.names[track.id], self.excluded.get(track.id)) for track in tracks)
 
     def apply(self, correction: Correction) -> str:
         track, text = correction.track, correction.text.strip()
@@ -92,7 +121,8 @@ class _Edit:
 
 def check_new(current: Review, correction: Correction) -> None:
     """Rules for a new correction only: a run extended later may break them, and must still open."""
-    frames = {face.track.id: {sample.frame for sample in face.track.samples} for face in current.faces}
+    faces = (current.part(correction.part) or current).faces
+    frames = {face.track.id: {sample.frame for sample in face.track.samples} for face in faces}
     if correction.kind is Change.MERGE and frames.get(correction.track, set()) & frames.get(
         correction.target or 0, set()
     ):

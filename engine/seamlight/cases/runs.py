@@ -4,15 +4,32 @@ import hashlib
 import os
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from sqlite_utils import Database
 
-from seamlight.analysis.results import Analysis, Coverage, Outcome, Sample, Settings, Stretch, Track, Verdict
+from seamlight.analysis.results import (
+    Analysis,
+    Cap,
+    Coverage,
+    Finding,
+    Outcome,
+    Sample,
+    Settings,
+    Stretch,
+    Track,
+    UnreadPart,
+    Verdict,
+    verdict_json,
+)
+from seamlight.analysis.whole_file import join_parts
 from seamlight.cases import audit
 from seamlight.cases.evidence import to_json
 from seamlight.cases.records import Exhibit, Run, RunSummary
+from seamlight.cases.schema import DETAILS
 from seamlight.cases.store import Store, stored_path
 from seamlight.core.storage import cache, staged
 from seamlight.errors import ModelError
@@ -25,8 +42,12 @@ from seamlight.models.library import find_by_hash
 # A small model is kept whole, so that the case can still be explained and rerun after the starter is replaced.
 LARGEST_KEPT_MODEL = 32 << 20
 
+_SAMPLE_COLUMNS = f"{DETAILS['samples'].columns}, heads"
+
 
 class Runs:
+    """A run is one row, with the file's outcome and its first part. Each further part is a row that points to it."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 
@@ -37,16 +58,23 @@ class Runs:
                 about = {"sha256": model.sha256, "path": stored_path(model.path), "card": to_json(model.card)}
                 audit.record(db, "first used a model", "models", about | {"file": kept})
             row = {"evidence": exhibit.id, "model": model.sha256, "extends": extends, "finished": audit.now()}
-            row |= {name: to_json(getattr(analysis, name)) for name in ("settings", "facts", "coverage")}
-            run = audit.insert(db, "runs", row | vars(analysis.verdict))
-            for track in analysis.tracks:
-                columns = {"run": run, "track": track.id, "stretches": to_json(track.stretches)}
-                audit.insert(db, "tracks", columns | vars(track.verdict))
-                db.conn.executemany(
-                    f"INSERT INTO samples VALUES ({', '.join('?' * 16)})",
-                    ((run, track.id, s.frame, s.time, *s.box, *s.region, *s[4:8]) for s in track.samples),
+            first, *others = analysis.each_part
+            unread = to_json(analysis.unread) if analysis.unread else None
+            run = _add_part(db, "analysed an exhibit", first, row | verdict_json(analysis.verdict) | {"unread": unread})
+            for part in others:
+                _add_part(
+                    db,
+                    "analysed a further part",
+                    part,
+                    row | verdict_json(part.verdict) | {"extends": None, "part_of": run},
                 )
-            audit.log(db, "analysed an exhibit", "runs", run)
+            for finding in analysis.findings:
+                places = {
+                    name: value and to_json(value) for name in ("stretch", "box") for value in [getattr(finding, name)]
+                }
+                audit.record(
+                    db, "made a finding", "findings", vars(finding) | places | {"evidence": exhibit.id, "run": run}
+                )
             return Run(self._summaries("id = ?", run)[0], analysis)
 
     def of(self, exhibit: Exhibit) -> list[RunSummary]:
@@ -54,23 +82,20 @@ class Runs:
         return self._summaries("evidence = ?", exhibit.id)
 
     def latest(self, exhibit: Exhibit) -> RunSummary | None:
-        return next(iter(self._summaries("id = (SELECT max(id) FROM runs WHERE evidence = ?)", exhibit.id)), None)
+        return next(
+            iter(self._summaries("id = (SELECT max(id) FROM runs WHERE evidence = ? AND part_of IS NULL)", exhibit.id)),
+            None,
+        )
 
     def load(self, exhibit: Exhibit, summary: RunSummary) -> Run:
         with self._store.transaction() as db:
-            samples: dict[int, list[Sample]] = defaultdict(list)
-            for row in db.execute("SELECT * FROM samples WHERE run = ? ORDER BY track, frame", [summary.id]):
-                declined = Decline(row[13]) if row[13] else None
-                sample = Sample(row[2], row[3], Box(*row[4:8]), Region(*row[8:12]), row[12], declined, *row[14:16])
-                samples[row[1]].append(sample)
-            tracks = tuple(
-                Track(each["track"], tuple(samples[each["track"]]), _verdict(each), _stretches(each["stretches"]))
-                for each in db.query("SELECT * FROM tracks WHERE run = ? ORDER BY track", [summary.id])
-            )
-            facts, coverage = db.execute("SELECT facts, coverage FROM runs WHERE id = ?", [summary.id]).fetchone()
-            facts, coverage = msgspec.json.decode(facts, type=MediaFacts), msgspec.json.decode(coverage, type=Coverage)
-        analysis = Analysis(exhibit.path, exhibit.sha256, facts, summary.settings, coverage, tracks, summary.verdict)
-        return Run(summary, analysis)
+            rows = list(db.query("SELECT * FROM runs WHERE id = :id OR part_of = :id ORDER BY id", {"id": summary.id}))
+            parts = [_load_part(db, exhibit, summary.settings, row) for row in rows]
+            unread = msgspec.json.decode(rows[0]["unread"] or "[]", type=tuple[UnreadPart, ...])
+            # A finding that names no run is about the exhibit itself.
+            made = "SELECT * FROM findings WHERE evidence = ? AND (run = ? OR run IS NULL) ORDER BY id"
+            findings = tuple(map(_finding, db.query(made, [exhibit.id, summary.id])))
+            return Run(summary, replace(join_parts(parts, unread, findings), verdict=summary.verdict))
 
     def card(self, sha256: str) -> ModelCard:
         with self._store.transaction() as db:
@@ -104,12 +129,57 @@ class Runs:
                     _verdict(row),
                     row["extends"],
                 )
-                for row in db.query(f"SELECT {columns} FROM runs WHERE {condition} ORDER BY id", values)
+                for row in db.query(
+                    f"SELECT {columns} FROM runs WHERE {condition} AND part_of IS NULL ORDER BY id", values
+                )
             ]
 
 
+def _add_part(db: Database, action: str, part: Analysis, row: dict[str, Any]) -> int:
+    run = audit.insert(
+        db, "runs", row | {name: to_json(getattr(part, name)) for name in ("settings", "facts", "coverage")}
+    )
+    for track in part.tracks:
+        columns = {"run": run, "track": track.id, "stretches": to_json(track.stretches)}
+        audit.insert(db, "tracks", columns | verdict_json(track.verdict))
+        db.conn.executemany(
+            f"INSERT INTO samples ({_SAMPLE_COLUMNS}) VALUES ({', '.join('?' * 17)})",
+            (
+                (run, track.id, s.frame, s.time, *s.box, *s.region, *s[4:8], to_json(s.heads) if s.heads else None)
+                for s in track.samples
+            ),
+        )
+    audit.log(db, action, "runs", run)
+    return run
+
+
+def _load_part(db: Database, exhibit: Exhibit, settings: Settings, run: dict[str, Any]) -> Analysis:
+    samples: dict[int, list[Sample]] = defaultdict(list)
+    for row in db.execute(f"SELECT {_SAMPLE_COLUMNS} FROM samples WHERE run = ? ORDER BY track, frame", [run["id"]]):
+        declined = Decline(row[13]) if row[13] else None
+        heads = msgspec.json.decode(row[16], type=dict[str, float]) if row[16] else {}
+        place = Box(*row[4:8]), Region(*row[8:12])
+        samples[row[1]].append(Sample(row[2], row[3], *place, row[12], declined, row[14], row[15], heads))
+    tracks = tuple(
+        Track(each["track"], tuple(samples[each["track"]]), _verdict(each), _stretches(each["stretches"]))
+        for each in db.query("SELECT * FROM tracks WHERE run = ? ORDER BY track", [run["id"]])
+    )
+    facts = msgspec.json.decode(run["facts"], type=MediaFacts)
+    coverage = msgspec.json.decode(run["coverage"], type=Coverage)
+    return Analysis(exhibit.path, exhibit.sha256, facts, settings, coverage, tracks, _verdict(run))
+
+
+def _finding(row: dict[str, Any]) -> Finding:
+    return msgspec.convert(
+        row | {name: msgspec.json.decode(row[name] or "null") for name in ("stretch", "box")}, Finding
+    )
+
+
 def _verdict(row: dict[str, Any]) -> Verdict:
-    return Verdict(Outcome(row["outcome"]), row["score"], Decline(row["reason"]) if row["reason"] else None)
+    outcome, reason = Outcome(row["outcome"]), row["reason"]
+    if outcome is Outcome.INCONCLUSIVE and reason:
+        return Verdict(outcome, row["score"], cap=Cap(reason))
+    return Verdict(outcome, row["score"], Decline(reason) if reason else None)
 
 
 def _stretches(text: str) -> tuple[Stretch, ...]:

@@ -1,14 +1,42 @@
 """The case file's schema. A released step is never edited: a change is a new step, and a new format version."""
 
-from collections.abc import Callable
+from contextlib import closing
+from functools import cache
+from typing import NamedTuple
 
-from sqlite_utils import Database
+from sqlite_utils import Database, Migrations
 
 APPLICATION_ID = 0x5345414D  # "SEAM"
 
-# Rows of these tables each have an entry in the audit log. A run's entry also covers its tracks and samples.
-AUDITED = ("evidence", "locations", "descriptions", "models", "runs", "failures", "annotations", "corrections")
-RUN_PARTS = {"tracks": "track", "samples": "track, frame"}
+FORMAT_VERSION = 2
+
+# Rows of these tables each have an entry in the audit log.
+AUDITED = (
+    *("evidence", "locations", "descriptions", "models", "runs", "failures", "annotations", "corrections"),
+    *("findings", "scans"),
+)
+
+
+class Detail(NamedTuple):
+    """A table with too many rows for an entry each. They are covered by the entry of the row that owns them."""
+
+    owner: str
+    link: str
+    order: str
+    columns: str  # as first released. A digest takes these in this order, and any later ones by name
+
+
+DETAILS = {
+    "tracks": Detail("runs", "run", "track", "run, track, outcome, score, reason, stretches"),
+    "samples": Detail(
+        "runs",
+        "run",
+        "track, frame",
+        "run, track, frame, time, x, y, width, height, crop_x, crop_y, crop_side, crop_angle, "
+        "score, declined, covers_from, covers_to",
+    ),
+    "other_files": Detail("scans", "scan", "path", "scan, path, size, kind"),
+}
 
 _FORMAT_1 = """
 CREATE TABLE evidence (
@@ -57,20 +85,34 @@ CREATE TABLE waiting (id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE)
 """
 
 
-def _format_1(db: Database) -> None:
-    for statement in _FORMAT_1.split(";"):
-        db.execute(statement)
-    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-    for table in set(db.table_names()) - {"waiting", "sqlite_sequence"}:
-        for change in ("UPDATE", "DELETE"):
-            db.execute(
-                f"CREATE TRIGGER {table}_no_{change.lower()} BEFORE {change} ON {table} "
-                "BEGIN SELECT RAISE(ABORT, 'a case file is append-only'); END"
-            )
+_FORMAT_2 = """
+ALTER TABLE runs ADD COLUMN part_of INTEGER REFERENCES runs;
+ALTER TABLE runs ADD COLUMN unread TEXT;
+CREATE INDEX runs_by_whole ON runs (part_of);
+ALTER TABLE samples ADD COLUMN heads TEXT;
+ALTER TABLE annotations ADD COLUMN part INTEGER;
+ALTER TABLE corrections ADD COLUMN part INTEGER;
+CREATE TABLE findings (
+    id INTEGER PRIMARY KEY, evidence INTEGER NOT NULL REFERENCES evidence, run INTEGER REFERENCES runs,
+    kind TEXT NOT NULL, text TEXT NOT NULL, part INTEGER, stretch TEXT, box TEXT);
+CREATE INDEX findings_by_evidence ON findings (evidence);
+CREATE TABLE scans (id INTEGER PRIMARY KEY, made TEXT NOT NULL);
+CREATE TABLE other_files (
+    scan INTEGER NOT NULL REFERENCES scans, path TEXT NOT NULL, size INTEGER NOT NULL, kind TEXT NOT NULL,
+    PRIMARY KEY (scan, path)) WITHOUT ROWID
+"""
+
+_migrations = Migrations("seamlight")
 
 
-_STEPS: list[Callable[[Database], None]] = [_format_1]
-FORMAT_VERSION = len(_STEPS)
+@_migrations()
+def format_1(db: Database) -> None:
+    _step(db, 1, _FORMAT_1)
+
+
+@_migrations()
+def format_2(db: Database) -> None:
+    _step(db, 2, _FORMAT_2)
 
 
 def version_of(db: Database) -> int:
@@ -78,8 +120,47 @@ def version_of(db: Database) -> int:
 
 
 def migrate(db: Database) -> None:
-    for version, step in enumerate(_STEPS, 1):
-        if version_of(db) < version:
-            with db.atomic():
-                step(db)
-                db.execute(f"PRAGMA user_version = {version}")
+    with db.atomic():
+        _migrations.apply(db)
+
+
+def missing_columns(db: Database) -> list[str]:
+    return sorted(_expected()[0] - _columns(db))
+
+
+def missing_triggers(db: Database) -> list[str]:
+    """Those that were dropped or rewritten."""
+    return sorted(name for name, _ in _expected()[1] - _triggers(db))
+
+
+def _step(db: Database, version: int, statements: str) -> None:
+    if version_of(db) >= version:  # a case of format 1 has no record of its migrations
+        return
+    before = set(db.table_names())
+    for statement in statements.split(";"):
+        db.execute(statement)
+    # Only on the new tables: putting back a trigger that someone had dropped would hide that they did.
+    for table in sorted(set(db.table_names()) - before - {"waiting", "sqlite_sequence"}):
+        for change in ("UPDATE", "DELETE"):
+            db.execute(
+                f"CREATE TRIGGER {table}_no_{change.lower()} BEFORE {change} ON {table} "
+                "BEGIN SELECT RAISE(ABORT, 'a case file is append-only'); END"
+            )
+    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    db.execute(f"PRAGMA user_version = {version}")
+
+
+@cache
+def _expected() -> tuple[set[str], set[tuple[str, str]]]:
+    with closing(Database(memory=True, execute_plugins=False)) as db:
+        migrate(db)
+        return _columns(db), _triggers(db)
+
+
+def _columns(db: Database) -> set[str]:
+    tables = (table for table in db.tables if table.name != Migrations.migrations_table)
+    return {f"{table.name}.{column.name}" for table in tables for column in table.columns}
+
+
+def _triggers(db: Database) -> set[tuple[str, str]]:
+    return set(db.triggers_dict.items())

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 import platformdirs
 from filelock import FileLock
@@ -29,12 +30,15 @@ def cache(part: str = "") -> Path:
 
 
 def sha256_of(path: Path, on_progress: OnProgress = ignore) -> str:
-    digest = hashlib.sha256()
     with path.open("rb") as file:
-        size = os.fstat(file.fileno()).st_size
-        while block := file.read(1 << 22):
-            digest.update(block)
-            on_progress(Progress("Hashing", file.tell(), size))
+        return sha256_of_stream(file, os.fstat(file.fileno()).st_size, on_progress)
+
+
+def sha256_of_stream(file: IO[bytes], size: int, on_progress: OnProgress = ignore) -> str:
+    digest = hashlib.sha256()
+    while block := file.read(1 << 22):
+        digest.update(block)
+        on_progress(Progress("Hashing", file.tell(), size))
     return digest.hexdigest()
 
 

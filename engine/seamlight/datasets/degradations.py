@@ -7,6 +7,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import Colorspace
 from numpy.random import Generator
 
 from seamlight.core.arrays import Picture
@@ -71,6 +72,7 @@ def recompress(source: Path, destination: Path, crf: int, longest_side: int) -> 
         size = 2 * round(facts.width * shrink / 2), 2 * round(facts.height * shrink / 2)
         stream = container.add_stream("libx264", round(facts.frame_rate), {"crf": str(crf), "preset": "veryfast"})
         stream.codec_context.width, stream.codec_context.height = size
+        stream.codec_context.colorspace = Colorspace.ITU601  # as PyAV converts; untagged HD would be read as BT.709
         stream.codec_context.thread_count = 1  # the result would otherwise depend on the number of cores
         for frame in video.scan(range(facts.frames)):
             picture = cv2.resize(frame.picture(), size, interpolation=cv2.INTER_AREA)

@@ -6,6 +6,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import Colorspace
 
 from seamlight.core.arrays import Picture
 from seamlight.core.storage import home, staged
@@ -42,6 +43,7 @@ def demonstration_clip() -> Path:
     with staged(path) as draft, av.open(str(draft), "w") as container:
         stream = container.add_stream("libx264", RATE, {"crf": "19", "preset": "ultrafast", "g": str(RATE)})
         stream.codec_context.width, stream.codec_context.height = _SIZE
+        stream.codec_context.colorspace = Colorspace.ITU601  # as PyAV converts; untagged HD would be read as BT.709
         for index in range(FRAMES):
             picture = _staged_frame(forged if index in BLENDED else face.picture, index)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))

@@ -83,7 +83,7 @@ def _t_sne(axes: Axes, trials: Sequence[Trial], embed: Callable[[Sequence[Trial]
 
 def _embeddings(model: Model, device: str, on_progress: OnProgress, trials: Sequence[Trial]) -> Floats:
     network = placed(load_network(model).merged(), device)
-    faces = [(trial.file.path, sample.frame, sample.region) for trial in trials if (sample := trial.key_sample)]
+    faces = [(trial.analysis.source, sample.frame, sample.region) for trial in trials if (sample := trial.key_sample)]
     with closing(Worker()) as worker:
         crops = (worker.call(scored_crop, *face, model) for face in faces)
         zones = features_of(network, crops, Progress("Mapping features", 0, len(faces)), on_progress).zones

@@ -17,6 +17,7 @@ from seamlight.core.arrays import Floats
 from seamlight.core.progress import OnProgress, Progress, ignore
 from seamlight.datasets.labelled import LabelledFile
 from seamlight.evaluation import metrics
+from seamlight.media.files import fingerprint_of
 from seamlight.models.card import Tally, Thresholds, Validation
 
 
@@ -144,5 +145,5 @@ def _compression(trial: Trial) -> str:
     facts = trial.analysis.facts
     if trial.file.compression or facts.frames == 1:
         return trial.file.compression or "still image"
-    bits = 8 * trial.file.path.stat().st_size / (facts.width * facts.height * facts.frames)
+    bits = 8 * fingerprint_of(trial.file.path)[1] / (facts.width * facts.height * facts.frames)
     return "heavy (under 0.03 bits a pixel)" if bits < 0.03 else "light (0.03 bits a pixel or more)"

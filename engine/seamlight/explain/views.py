@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import cv2
@@ -14,6 +13,7 @@ from seamlight.explain.settings import WaveletSettings
 from seamlight.explain.wavelets import wavelet_maps
 from seamlight.faces.geometry import crop_face, crop_transform
 from seamlight.faces.records import Region
+from seamlight.media.facts import Part
 from seamlight.media.held import hold, picture_at
 from seamlight.models.file import Model
 
@@ -43,8 +43,8 @@ class HeatView:
     layer: Picture  # RGBA
 
 
-def face_view(path: Path, frame: int, region: Region, settings: WaveletSettings) -> FaceView:
-    picture, reach = picture_at(path, frame), region.side * _CONTEXT / 2
+def face_view(part: Part, frame: int, region: Region, settings: WaveletSettings) -> FaceView:
+    picture, reach = picture_at(part, frame), region.side * _CONTEXT / 2
     height, width = picture.shape[:2]
     left, top = int(np.clip(region.x - reach, 0, width - 1)), int(np.clip(region.y - reach, 0, height - 1))
     untouched = picture[top : max(top + 1, int(region.y + reach)), left : max(left + 1, int(region.x + reach))].copy()
@@ -52,17 +52,17 @@ def face_view(path: Path, frame: int, region: Region, settings: WaveletSettings)
     return FaceView(left, top, region, untouched, maps)
 
 
-def scored_crop(path: Path, frame: int, region: Region, model: Model) -> Picture:
-    return crop_face(picture_at(path, frame), region, model.card.crop.pixels, model.card.crop.margin)
+def scored_crop(part: Part, frame: int, region: Region, model: Model) -> Picture:
+    return crop_face(picture_at(part, frame), region, model.card.crop.pixels, model.card.crop.margin)
 
 
-def usable_face_near(path: Path, frame: int, guess: Region) -> Region | None:
+def usable_face_near(part: Part, frame: int, guess: Region) -> Region | None:
     """For a frame that was not sampled: where the face really is, if it would pass the quality gates."""
     from seamlight.faces.finder import Search
     from seamlight.faces.quality import reason_to_decline
     from seamlight.faces.survey import shared_finder
 
-    picture = picture_at(path, frame)
+    picture = picture_at(part, frame)
     faces = shared_finder().find(picture, [guess], Search.NONE)
     return next((f.region for f in faces if f.region.distance(guess) < 0.5 and not reason_to_decline(picture, f)), None)
 
@@ -77,10 +77,10 @@ def heat_view(view: FaceView, crop: Picture, model: Model) -> HeatView:
 
 
 def screen_frame(
-    path: Path, frame: int, most_pixels: int | None, wavelets: WaveletSettings | None
+    part: Part, frame: int, most_pixels: int | None, wavelets: WaveletSettings | None
 ) -> tuple[Picture, Picture | None]:
     """A frame and, if asked for, its wavelet map. During playback they are shrunk to what the screen can show."""
-    picture = picture_at(path, frame)
+    picture = picture_at(part, frame)
     detail = colours.paint(wavelet_maps(picture, wavelets)[wavelets.band], colours.DETAIL) if wavelets else None
     shrink = (most_pixels or np.inf) / max(picture.shape)
     if shrink > 0.8:
@@ -88,9 +88,9 @@ def screen_frame(
     return _shrunk(picture, shrink), None if detail is None else _shrunk(detail, shrink)
 
 
-def thumbnails(path: Path, faces: Sequence[tuple[int, Region | None]]) -> Iterator[tuple[int, bytes]]:
+def thumbnails(part: Part, faces: Sequence[tuple[int, Region | None]]) -> Iterator[tuple[int, bytes]]:
     """A JPEG for each readable (frame, face), with its position in `faces`. No face means the whole frame."""
-    for frame in hold(path).scan(sorted({index for index, _ in faces})):
+    for frame in hold(part).scan(sorted({index for index, _ in faces})):
         picture = frame.picture()
         for position, (index, region) in enumerate(faces):
             if index == frame.index:

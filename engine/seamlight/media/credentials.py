@@ -1,11 +1,22 @@
 """Content Credentials (C2PA), read without touching the network."""
 
 import json
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
 from seamlight.core.storage import home
+from seamlight.errors import TrustListError
+from seamlight.media.content import Content
+from seamlight_resources import FOLDER
+
+SIGNERS, TIME_STAMPERS = (FOLDER / "trust" / f"C2PA-{name}.pem" for name in ("TRUST-LIST", "TSA-TRUST-LIST"))
+
+_CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE-----", re.DOTALL)
+# An expired or unknown certificate casts doubt on the signer. It does not show that anything was changed.
+_ABOUT_THE_SIGNER = re.compile(r"signingCredential\.|timeStamp\.|cawg\..*untrusted")
 
 
 class Standing(StrEnum):
@@ -40,11 +51,11 @@ _MEDIA_TYPES = {
 
 
 def trust_anchors() -> Path:
-    """A PEM file of the certificates that the laboratory trusts. Without it, no signer is trusted."""
+    """A PEM file of certificates that the laboratory trusts, beside those on the official list."""
     return home() / "c2pa-trust-anchors.pem"
 
 
-def read_credentials(path: Path, container: str) -> Credentials:
+def read_credentials(content: Content, container: str) -> Credentials:
     import c2pa
 
     media_type = _MEDIA_TYPES.get(container.partition(" ")[0])
@@ -52,14 +63,12 @@ def read_credentials(path: Path, container: str) -> Credentials:
         return Credentials(Standing.UNREAD)
     settings: dict[str, dict[str, object]] = {"verify": {"remote_manifest_fetch": False, "ocsp_fetch": False}}
     settings["core"] = {"allowed_network_hosts": []}
-    if trust_anchors().exists():
-        settings["trust"] = {"trust_anchors": trust_anchors().read_text("ascii")}
     try:
-        with (
-            c2pa.Context.from_dict(settings) as context,
-            path.open("rb") as file,
-            c2pa.Reader(media_type, file, context=context) as reader,
-        ):
+        context = c2pa.Context.from_dict(settings | {"trust": {"anchors": _anchors()}})
+    except c2pa.C2paError as error:
+        raise TrustListError(f"{trust_anchors()} holds a damaged certificate: mend or remove it") from error
+    try:
+        with context, content.open("rb") as file, c2pa.Reader(media_type, file, context=context) as reader:
             store = json.loads(reader.json())
     except c2pa.C2paError.ManifestNotFound:
         return Credentials(Standing.NONE)
@@ -67,9 +76,30 @@ def read_credentials(path: Path, container: str) -> Credentials:
         return Credentials(Standing.REMOTE if str(error).startswith("Remote") else Standing.UNREAD)
     signature = store["manifests"].get(store.get("active_manifest"), {}).get("signature_info", {})
     problems = tuple(sorted({status["code"] for status in store.get("validation_status", ())}))
-    # An expired or unknown certificate casts doubt on the signer. It does not show that anything was changed.
-    if any(not code.startswith(("signingCredential.", "timeStamp.")) for code in problems):
-        standing = Standing.ALTERED
-    else:
-        standing = Standing.VALID if store.get("validation_state") == "Trusted" else Standing.UNTRUSTED
-    return Credentials(standing, signature.get("issuer") or "", problems)
+    standing = {"Trusted": Standing.VALID, "Valid": Standing.UNTRUSTED}.get(store.get("validation_state"))
+    return Credentials(standing or _when_invalid(problems), signature.get("issuer") or "", problems)
+
+
+def as_now_understood(stored: Credentials) -> Credentials:
+    """Releases up to 0.3.0 recorded an intact file as altered if an identity in it was untrusted."""
+    return replace(stored, standing=_when_invalid(stored.problems)) if stored.standing is Standing.ALTERED else stored
+
+
+def _when_invalid(problems: tuple[str, ...]) -> Standing:
+    return Standing.UNTRUSTED if problems and all(map(_ABOUT_THE_SIGNER.match, problems)) else Standing.ALTERED
+
+
+def _anchors() -> list[dict[str, str]]:
+    own = [trust_anchors()] if trust_anchors().exists() else []
+    lists = {"manifest": [SIGNERS, *own], "tsa": [TIME_STAMPERS, *own]}
+    return [{"trust_kind": kind, "trust_anchors": _certificates(paths)} for kind, paths in lists.items()]
+
+
+def _certificates(paths: Iterable[Path]) -> str:
+    """Whatever surrounds them: Windows tools add a byte-order mark, or write UTF-16."""
+    found = []
+    for path in paths:
+        if not (listed := _CERTIFICATE.findall(path.read_bytes().replace(b"\0", b"").decode("ascii", "ignore"))):
+            raise TrustListError(f"{path} holds no certificate in PEM form: mend or remove it")
+        found += listed
+    return "\n".join(found) + "\n"

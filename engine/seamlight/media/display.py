@@ -6,10 +6,10 @@ from functools import partial
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 
 from seamlight.core.arrays import Picture
-from seamlight.media import hdr
+from seamlight.media import colour, hdr
 from seamlight.media.facts import refuse_if_huge
 from seamlight.media.source import GLIMPSE_PIXELS
 
@@ -21,22 +21,18 @@ _SMOOTH_CHROMA = Interpolation.BILINEAR | Interpolation.FULL_CHR_H_INT | Interpo
 class Display:
     """Geometry is fixed by the first frame, so that boxes mean the same throughout the file."""
 
-    def __init__(self, first: av.VideoFrame, pixel_aspect: float) -> None:
+    def __init__(self, first: av.VideoFrame, pixel_aspect: float, legacy: bool = False) -> None:
         self.rotation, self.mirrored = _orientation(first)
         self.hdr = first.color_trc in hdr.TRANSFERS
-        self._pixel_aspect = pixel_aspect
+        self.assumed_bt709 = not legacy and colour.is_untagged_hd(first)
+        self._pixel_aspect, self._legacy = pixel_aspect, legacy
         self._size = (max(1, round(first.width * pixel_aspect)), first.height)
         refuse_if_huge(*self._size)
         self.width, self.height = self._size[::-1] if self.rotation % 180 else self._size
         self._to_picture, self._to_glimpse = VideoReformatter(), VideoReformatter()
 
     def picture(self, frame: av.VideoFrame) -> Picture:
-        convert = partial(self._to_picture.reformat, frame, dst_color_range=ColorRange.JPEG)
-        if frame.color_trc in hdr.TRANSFERS:
-            deep = convert(format="rgb48le", interpolation=Interpolation.BICUBIC)
-            picture = hdr.to_standard_range(deep.to_ndarray(), frame.color_trc)
-        else:
-            picture = _interleaved(convert(format="gbrp", interpolation=_SMOOTH_CHROMA))
+        picture = self._to_rgb(frame)
         if picture.shape[1::-1] != self._size:
             picture = self._fit(picture)
         if self.mirrored:
@@ -45,8 +41,26 @@ class Display:
 
     def glimpse(self, frame: av.VideoFrame) -> Picture:
         size = 2 * GLIMPSE_PIXELS
-        small = self._to_glimpse.reformat(frame, size, size, "rgb24", interpolation=Interpolation.POINT, threads=1)
+        small = self._to_glimpse.reformat(
+            frame, size, size, "rgb24", self._matrix(frame), interpolation=Interpolation.POINT, threads=1
+        )
         return cv2.resize(small.to_ndarray(), (GLIMPSE_PIXELS, GLIMPSE_PIXELS), interpolation=cv2.INTER_AREA)
+
+    def _matrix(self, frame: av.VideoFrame) -> Colorspace | None:
+        return None if self._legacy else colour.matrix_for(frame)
+
+    def _to_rgb(self, frame: av.VideoFrame) -> Picture:
+        convert = partial(
+            self._to_picture.reformat, frame, src_colorspace=self._matrix(frame), dst_color_range=ColorRange.JPEG
+        )
+        deep = colour.beyond_ffmpeg(frame, self._to_picture)
+        if frame.color_trc in hdr.TRANSFERS:
+            if deep is None:
+                deep = convert(format="rgb48le", interpolation=Interpolation.BICUBIC).to_ndarray()
+            return hdr.to_standard_range(deep, frame.color_trc)
+        if deep is not None:
+            return cv2.convertScaleAbs(deep, alpha=1 / 257)
+        return _interleaved(convert(format="gbrp", interpolation=_SMOOTH_CHROMA))
 
     def _fit(self, picture: Picture) -> Picture:
         """Squares the pixels. If the size changed mid-stream, also fits the picture in without stretching it."""

@@ -1,11 +1,21 @@
 """What a file says about itself."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
 
 from seamlight.errors import MediaError
 
 # Above a 200-megapixel phone photograph and 16K video.
 MOST_PIXELS = 210_000_000
+
+
+class Part(NamedTuple):
+    """Names one stream, page or picture of a file, counting from 1."""
+
+    path: Path
+    number: int = 1
+    legacy: bool = False  # decoded as releases up to 0.3.0 did, for the runs that they made
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,9 +36,13 @@ class MediaFacts:
     interlaced: bool = False
     hdr: bool = False
     audio_streams: int = 0
-    other_video_streams: int = 0
+    other_video_streams: int = 0  # those that a legacy decoding passes over
     missing_frames: int = 0  # promised by the header, absent from the file
     tags: dict[str, str] = field(default_factory=dict)
+    assumed_bt709: bool = False
+    part: int = 1
+    parts: int = 1
+    part_name: str = ""  # such as "page 2", if there are several
 
     @property
     def frame_rate(self) -> float:

@@ -1,54 +1,35 @@
-"""Finding evidence on disk, and opening it by its content, whatever its name."""
+"""Finding, hashing and opening evidence, whether it lies on disk or in an archive."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from seamlight.core.progress import OnProgress, ignore
-from seamlight.core.storage import sha256_of
+from seamlight.core.storage import sha256_of, sha256_of_stream
 from seamlight.errors import MediaError
+from seamlight.media.archives import member_at, status_on_disk
+from seamlight.media.content import Content
+from seamlight.media.facts import Part
+from seamlight.media.inventory import entries_at, take_inventory
 
 if TYPE_CHECKING:
     from seamlight.media.source import Source
 
-_VIDEO = "mp4 m4v mov qt mkv webm avi ts mts m2ts mpg mpeg ps vob m2v flv f4v 3gp 3g2 wmv asf mxf dv gif ogv"
-_RAW_VIDEO = "264 h264 avc 265 h265 hevc"
-_STILL = "jpg jpeg jpe jfif png webp tif tiff bmp heic heif hif avif"
-EXTENSIONS = frozenset(f".{name}" for name in f"{_VIDEO} {_RAW_VIDEO} {_STILL}".split())
-
 
 def find_media(paths: Iterable[Path]) -> list[Path]:
-    """Files as given, and the videos and stills at any depth in folders, each once, in a stable order."""
-    seen: set[str] = set()
-    found = (file for path in paths for file in (_walk(path, seen) if os.path.isdir(path) else [path]))  # noqa: PTH112
-    return list(dict.fromkeys(found))
-
-
-def _walk(folder: Path, seen: set[str]) -> Iterator[Path]:
-    real = os.path.realpath(folder)
-    if real in seen:  # links may loop
-        return
-    seen.add(real)
-    try:
-        entries = sorted(folder.iterdir())
-    except OSError:
-        yield folder  # reading it fails with the cause, instead of its files going missing in silence
-        return
-    for path in entries:
-        if os.path.isdir(path):  # noqa: PTH112  (unlike Path.is_dir, it never raises)
-            yield from _walk(path, seen)
-        elif path.suffix.lower() in EXTENSIONS and not path.name.startswith("._"):  # macOS resource forks
-            yield path
+    """Files as given, and the videos and stills at any depth in folders and archives, each once, in a stable order."""
+    return take_inventory(paths).media
 
 
 def hash_evidence(path: Path, on_progress: OnProgress = ignore) -> str:
-    try:
+    with explained():
+        if member := member_at(path):
+            _refuse_if_empty(member.size)
+            with member.open() as file:
+                return sha256_of_stream(file, member.size, on_progress)
         _check_readable(path)
         return sha256_of(path, on_progress)
-    except OSError as error:
-        raise _unreadable(error) from error
 
 
 def files_by_content(
@@ -56,40 +37,51 @@ def files_by_content(
 ) -> Iterator[tuple[Path, str]]:
     """The files at or below `place`, under any name, that have one of these hashes. Sizes spare hashing the rest."""
     possible = set(sizes.values())
-    for path in (place, *sorted(place.rglob("*"))):
-        with suppress(OSError, MediaError):  # an unreadable stranger is no reason to stop looking
-            if (
-                path.is_file()
-                and path.stat().st_size in possible
-                and (found := hash_evidence(path, on_progress)) in sizes
-            ):
+    for path, size, _ in entries_at(place, set()):
+        with suppress(MediaError):  # an unreadable stranger is no reason to stop looking
+            if size in possible and (found := hash_evidence(path, on_progress)) in sizes:
                 yield path, found
 
 
+def is_present(path: Path) -> bool:
+    with suppress(MediaError, OSError):
+        return member_at(path) is not None or path.exists()
+    return False
+
+
 def fingerprint_of(path: Path) -> tuple[int, int, int]:
-    """Changes when the file is written to or replaced."""
-    try:
-        status = path.stat()
-    except OSError as error:
-        raise _unreadable(error) from error
-    return status.st_ino, status.st_size, status.st_mtime_ns
+    """Changes when the file is written to or replaced. Its middle number is the size."""
+    with explained():
+        member, status = member_at(path), status_on_disk(path)
+    return status.st_ino, member.size if member else status.st_size, status.st_mtime_ns
 
 
-def open_media(path: Path) -> "Source":
-    """Read-only. Decoders can crash on hostile files, so the product calls this only in a worker process."""
-    from PIL import UnidentifiedImageError
-
-    from seamlight.media.still import Still
-
-    try:
+def content_of(path: Path) -> Content:
+    with explained():
+        if member := member_at(path):
+            _refuse_if_empty(member.size)
+            return member.unpacked()
         _check_readable(path)
-        return Still(path)
-    except UnidentifiedImageError:
-        from seamlight.media.video import Video
+        return path
 
-        return Video(path)
-    except (OSError, ValueError) as error:
-        raise _unreadable(error) from error
+
+def open_media(part: Part | Path) -> "Source":
+    """Read-only. Decoders can crash on hostile files, so the product calls this only in a worker process.
+
+    A path stands for the file's first part.
+    """
+    from seamlight.media.parts import MediaFile
+
+    path, number, legacy = Part(part) if isinstance(part, Path) else part
+    return MediaFile(path, legacy).open(number)
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise MediaError(f"cannot be read: {error.strerror or error}") from error
 
 
 def _check_readable(path: Path) -> None:
@@ -98,9 +90,9 @@ def _check_readable(path: Path) -> None:
         next(path.iterdir(), None)
     if not path.is_file():
         raise MediaError("not an ordinary file")
+    _refuse_if_empty(size)
+
+
+def _refuse_if_empty(size: int) -> None:
     if not size:
         raise MediaError("the file is empty")
-
-
-def _unreadable(error: Exception) -> MediaError:
-    return MediaError(f"cannot be read: {getattr(error, 'strerror', None) or error}")

@@ -1,13 +1,16 @@
-"""The file that a worker process keeps open between requests, so that it is indexed only once."""
+"""The file that a worker process keeps open between requests, so that it is unpacked and indexed only once."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from seamlight.core.arrays import Floats, Picture
 from seamlight.errors import MediaError
-from seamlight.media.facts import MediaFacts
-from seamlight.media.files import open_media
+from seamlight.media.facts import MediaFacts, Part
 from seamlight.media.source import Frame, Source
+
+if TYPE_CHECKING:
+    from seamlight.media.parts import MediaFile
 
 _KEPT_PIXELS = 130_000_000  # about 60 frames of 1080p, in 200 MB
 
@@ -19,31 +22,49 @@ class _Held:
     shown: tuple[int, Picture] | None = None
 
 
-_held: dict[Path, _Held] = {}
+_files: dict[tuple[Path, bool], "MediaFile"] = {}
+_held: dict[Part, _Held] = {}
 
 
-def hold(path: Path) -> Source:
-    if path not in _held:
+def hold_file(path: Path, legacy: bool = False) -> "MediaFile":
+    from seamlight.media.parts import MediaFile
+
+    if (path, legacy) not in _files:
         release()
-        _held[path] = _Held(open_media(path))
-    return _held[path].source
+        _files[path, legacy] = MediaFile(path, legacy)
+    return _files[path, legacy]
+
+
+def hold(part: Part) -> Source:
+    if part not in _held:
+        _close_part()
+        source = hold_file(part.path, part.legacy).open(part.number)
+        _held[part] = _Held(source)
+    return _held[part].source
 
 
 def release() -> None:
-    while _held:
-        _held.popitem()[1].source.close()
+    _close_part()
+    _files.clear()
 
 
-def probe(path: Path) -> tuple[MediaFacts, Floats]:
-    """Opens the file afresh, as it may have changed, and gives its facts and the time of each frame."""
+def part_names(path: Path, legacy: bool = False) -> list[str]:
+    """Opens the file afresh, as it may have changed."""
     release()
-    source = hold(path)
+    return hold_file(path, legacy).names
+
+
+def probe(part: Part, afresh: bool = True) -> tuple[MediaFacts, Floats]:
+    """The part's facts and the time of each frame."""
+    if afresh:
+        release()
+    source = hold(part)
     return source.facts, source.times
 
 
-def picture_at(path: Path, index: int) -> Picture:
+def picture_at(part: Part, index: int) -> Picture:
     """Keeps the frames just before `index` too, so that stepping backwards seldom decodes."""
-    source, held = hold(path), _held[path]
+    source, held = hold(part), _held[part]
     if held.shown and held.shown[0] == index:
         return held.shown[1]
     if index not in held.recent and 0 <= index < source.facts.frames:
@@ -57,3 +78,8 @@ def picture_at(path: Path, index: int) -> Picture:
         raise MediaError(f"frame {index} cannot be decoded")
     held.shown = index, held.recent[index].picture()
     return held.shown[1]
+
+
+def _close_part() -> None:
+    while _held:
+        _held.popitem()[1].source.close()

@@ -6,7 +6,6 @@ frame names its packet whatever the container's timestamps are like, and seeking
 
 from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
 from typing import NamedTuple
 
 import av
@@ -15,10 +14,11 @@ from numpy.typing import NDArray
 
 from seamlight.core.arrays import Floats
 from seamlight.errors import MediaError
-from seamlight.media.container import Packet, decode, open_container, packets_of, prepare_decoder
+from seamlight.media.container import RECORDER_FORMATS, Packet, decode, open_container, packets_of, prepare_decoder
+from seamlight.media.content import Content
 
 # These store no presentation times, and FFmpeg's guesses at them go wrong where frames are reordered.
-_GUESSED_TIMES = {"avi", "asf", "h264", "hevc", "mpegvideo", "m4v", "mpeg"}
+_GUESSED_TIMES = {"avi", "asf", "h264", "hevc", "mpegvideo", "m4v", "mpeg", "vc1", "vvc", *RECORDER_FORMATS.split(",")}
 
 
 class Fingerprint(NamedTuple):
@@ -42,9 +42,9 @@ class FrameIndex:
     first: av.VideoFrame
 
 
-def build_index(path: Path, stream_index: int) -> FrameIndex:
+def build_index(content: Content, stream_index: int) -> FrameIndex:
     """One pass over the packets. They are decoded only where their timestamps cannot give the order."""
-    with open_container(path) as container:
+    with open_container(content) as container:
         stream = container.streams.video[stream_index]
         decoder = prepare_decoder(stream)
         stamps, hidden, keys, first = [], [], {}, None
@@ -70,7 +70,7 @@ def build_index(path: Path, stream_index: int) -> FrameIndex:
         order = order[~np.array(hidden)[order] & (seconds[order] >= seconds[first.pts or 0])]
         times = seconds[order]
     else:
-        order = _order_by_decoding(path, stream_index)
+        order = _order_by_decoding(content, stream_index)
         times = _mend(np.sort(seconds[order]) if guessed and not np.isnan(seconds).any() else seconds[order], step)
     if not len(order):
         raise MediaError("no frame can be decoded: the video is damaged or cut short")
@@ -88,8 +88,8 @@ def _in_order(seconds: Floats, keys: list[int]) -> bool:
     return bool(displacement <= 32 and np.all(np.diff(seconds[keys]) > 0))
 
 
-def _order_by_decoding(path: Path, stream_index: int) -> NDArray[np.int64]:
-    with open_container(path) as container:
+def _order_by_decoding(content: Content, stream_index: int) -> NDArray[np.int64]:
+    with open_container(content) as container:
         stream = container.streams.video[stream_index]
         decoder = prepare_decoder(stream)
         decoder.options = {"skip_loop_filter": "all", "skip_idct": "all"}  # only the order matters here

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain
-from pathlib import Path
 
 import av
 import numpy as np
 
 from seamlight.media.container import Packet, decode, open_container, packets_of, prepare_decoder, video_streams
+from seamlight.media.content import Content
 from seamlight.media.display import Display
 from seamlight.media.facts import MediaFacts
 from seamlight.media.index import FrameIndex, build_index, fingerprint
@@ -29,14 +29,17 @@ class Video(Source):
     _drained: bool
     _damaged: bool
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._container = open_container(path)
+    def __init__(self, content: Content, position: int | None, legacy: bool = False) -> None:
+        """`position` is among the video streams. With none, it is the first that moves."""
+        self._content, self._legacy = content, legacy
+        self._container = open_container(content)
         try:
-            self._stream_index, self._index = self._first_moving_stream()
+            self._stream_index, self._index = (
+                self._first_moving_stream() if position is None else (position, build_index(content, position))
+            )
             stream = self._container.streams.video[self._stream_index]
             self._pixel_aspect = float(stream.sample_aspect_ratio or 1)
-            self._display = Display(self._index.first, self._pixel_aspect)
+            self._display = Display(self._index.first, self._pixel_aspect, legacy)
         except BaseException:
             self._container.close()
             raise
@@ -123,7 +126,7 @@ class Video(Source):
         packets = self._seek(ordinal) if ordinal else None
         if packets is None:
             self._container.close()
-            self._container = open_container(self._path)
+            self._container = open_container(self._content)
             stream = self._container.streams.video[self._stream_index]
             self._decoder = prepare_decoder(stream)
             packets = enumerate(packets_of(self._container, stream))
@@ -160,7 +163,7 @@ class Video(Source):
         indexed = []
         for stream in video_streams(self._container):
             position = self._container.streams.video.index(stream)
-            indexed.append((position, build_index(self._path, position)))
+            indexed.append((position, build_index(self._content, position)))
             if len(indexed[-1][1].times) > 1:
                 return indexed[-1]
         return indexed[0]
@@ -182,9 +185,10 @@ class Video(Source):
             variable_rate=bool(len(gaps) and np.ptp(gaps) > 0.25 * np.median(gaps)),
             interlaced=bool(index.first.interlaced_frame),
             hdr=self._display.hdr,
+            assumed_bt709=self._display.assumed_bt709,
             audio_streams=len(container.streams.audio),
-            other_video_streams=len(video_streams(container)) - 1,
-            missing_frames=missing_frames(self._path, container, stream, index),
+            other_video_streams=len(video_streams(container)) - 1 if self._legacy else 0,
+            missing_frames=missing_frames(self._content, container, stream, index),
             tags={_legible(name): _legible(text) for name, text in (container.metadata | stream.metadata).items()},
         )
 

@@ -1,6 +1,7 @@
 """Everything that a case knows about one exhibit, gathered once for the PDF and the data files."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from seamlight.cases.case import Case, Item
 from seamlight.cases.records import Annotation, Description, Exhibit, Run
@@ -15,6 +16,7 @@ class Dossier:
     runs: list[tuple[Run, Review]]  # oldest first
     reported: tuple[Run, Review] | None  # the one shown face by face
     error: str
+    locations: list[Path]  # the first is where it was taken in from
 
 
 def gather(case: Case, item: Item, reported_run: int | None) -> Dossier:
@@ -23,4 +25,5 @@ def gather(case: Case, item: Item, reported_run: int | None) -> Dossier:
     reviewed = [(run, case.review(run)) for run in runs]
     reported = next((each for each in reviewed if each[0].summary.id == reported_run), None)
     description, annotations = case.evidence.description(item.exhibit), case.annotations(item.exhibit)
-    return Dossier(item.exhibit, description, annotations, reviewed, reported, item.error)
+    locations = case.evidence.locations(item.exhibit)
+    return Dossier(item.exhibit, description, annotations, reviewed, reported, item.error, locations)

@@ -5,6 +5,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -40,6 +41,7 @@ def export_report(
     on_progress: OnProgress = ignore,
 ) -> str:
     """Gives the SHA-256 of SHA256SUMS, which pins the whole folder and is entered in the audit log."""
+    case.require_writable()
     folder = folder.resolve()
     require_empty_folder(folder)
     everything = case.items()
@@ -60,7 +62,8 @@ def export_report(
         content = _Writer(case, draft, worker, on_progress).write(items, details)
         left_out = sum(item.exhibit is not None for item in everything) - len(items)
         content["left_out"] = f"The case holds {wording.count(left_out, 'other exhibit')}." if left_out else None
-        content["unread"] = [[str(item.path), item.error] for item in everything if not item.exhibit and item.error]
+        content["unread"] = [[str(item.path), item.error] for item in _not_taken_in(case)]
+        content["others"] = pages.other_files_page(case.other_files.all())
         on_progress(Progress("Typesetting"))
         typeset.write_pdf(draft, content)
         checksums.write(draft)
@@ -69,6 +72,14 @@ def export_report(
         numbers = [item.exhibit.id for item in items if item.exhibit]
         case.log(EXPORTED, vars(details) | {"folder": str(folder), "exhibits": numbers, "sha256sums": seal})
     return seal
+
+
+def _not_taken_in(case: Case) -> list[Item]:
+    return [
+        replace(item, error=item.error or "it is still waiting in the queue")
+        for item in case.items()
+        if not item.exhibit
+    ]
 
 
 def _check_evidence(items: Sequence[Item], on_progress: OnProgress) -> None:
@@ -106,6 +117,8 @@ class _Writer:
         self._copy_models()
         made, head = datetime.now().astimezone(), self._case.head()
         cards = {sha256: self._case.runs.card(sha256) for sha256 in self._used}
+        if others := self._case.other_files.all():
+            data.write_other_files(self._folder / data.OTHER_FILES, others)
         record = {
             "format_version": data.FORMAT_VERSION,
             "seamlight": version("seamlight"),
@@ -115,6 +128,8 @@ class _Writer:
             "tolerance": TOLERANCE,
             "models": msgspec.to_builtins(cards),
             "exhibits": results,
+            "not_taken_in": [{"path": str(item.path), "error": item.error} for item in _not_taken_in(self._case)],
+            "other_files": [each._asdict() | {"path": str(each.path)} for each in others],
         }
         (self._folder / data.RESULTS).write_text(json.dumps(record), "ascii")
         return {
@@ -122,8 +137,8 @@ class _Writer:
             "logo": typeset.LOGO if details.logo else None,
             "date": f"{made.day} {made:%B %Y, %H:%M} (UTC{made.isoformat()[-6:]})",
             "version": version("seamlight"),
-            "findings": prose.findings(outcomes),
-            "meanings": [[each, wording.OUTCOMES[each], wording.MEANINGS[each]] for each in Outcome],
+            "summary": prose.summary(outcomes),
+            "meanings": [[each, wording.OUTCOMES[each], prose.meaning(each)] for each in Outcome],
             "exhibits": exhibit_pages,
             "models": [pages.model_page(card, sha256, self._used[sha256]) for sha256, card in cards.items()],
             "audit": vars(head),
@@ -178,6 +193,8 @@ _WORDS = {
     "what_was_done": prose.WHAT_WAS_DONE,
     "limits": prose.LIMITS,
     "checking": prose.CHECKING,
+    "numbers": prose.NUMBERS,
+    "stretch_note": prose.STRETCH_NOTE,
     "grad_cam": wording.GRAD_CAM,
     "wavelet": wording.WAVELET,
     "validation_columns": wording.VALIDATION_COLUMNS,

@@ -13,6 +13,7 @@ from seamlight.core.arrays import Picture
 from seamlight.explain import colours
 from seamlight.explain.settings import WaveletSettings
 from seamlight.explain.views import face_view, heat_view, scored_crop
+from seamlight.media.facts import Part
 from seamlight.models.card import Thresholds
 from seamlight.models.file import Model
 from seamlight.reports import wording
@@ -29,12 +30,12 @@ def key_samples(track: Track) -> list[Sample]:
     return [max(samples, key=lambda sample: sample.score or 0) for samples in within] or [track.key_sample]
 
 
-def write_key_frame(folder: Path, stem: str, path: Path, sample: Sample, model: Model | None) -> list[str]:
+def write_key_frame(folder: Path, stem: str, part: Part, sample: Sample, model: Model | None) -> list[str]:
     """Runs in a worker. Gives the names of the figures, which are `stem`-name.png. No model means no maps."""
-    view = face_view(path, sample.frame, sample.region, WaveletSettings())
+    view = face_view(part, sample.frame, sample.region, WaveletSettings())
     pictures = {"untouched": view.untouched}
     if model:
-        pictures["grad-cam"] = heat_view(view, scored_crop(path, sample.frame, sample.region, model), model).over_face
+        pictures["grad-cam"] = heat_view(view, scored_crop(part, sample.frame, sample.region, model), model).over_face
         pictures |= view.wavelets
     for name, picture in pictures.items():
         _save(picture, folder / f"{stem}-{name}.png")

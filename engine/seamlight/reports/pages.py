@@ -5,25 +5,33 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from seamlight.analysis.results import Analysis, Settings, Verdict
-from seamlight.cases.review import ReviewedFace
+from seamlight.analysis.results import Analysis, Settings, Stretch, Track, Verdict
+from seamlight.cases.review import Review, ReviewedFace
 from seamlight.core.progress import OnProgress, Progress
 from seamlight.errors import MediaError
+from seamlight.media.inventory import OtherFile
 from seamlight.models.card import Lineage, ModelCard
 from seamlight.models.file import Model
-from seamlight.reports import figures, prose, wording
+from seamlight.reports import data, figures, prose, wording
 from seamlight.reports.dossier import Dossier
 from seamlight.runtime.worker import Worker
 
 Data = dict[str, Any]
+
+_MOST_OTHER_FILES_PRINTED = 300
+_MOST_REMARKS_IN_BRIEF = 3
 
 
 def exhibit_page(dossier: Dossier, model: Model | None, folder: Path, worker: Worker, on_progress: OnProgress) -> Data:
     """Also writes the exhibit's figures under `folder`."""
     exhibit, description = dossier.exhibit, dossier.description
     facts = [("Location", str(exhibit.path)), ("Taken in", f"{exhibit.taken_in}, {exhibit.size:,} bytes")]
+    if len(dossier.locations) > 1:
+        facts.append(("Taken in from", f"{dossier.locations[0]}; since relinked by its SHA-256"))
     if description:
-        facts += [*wording.file_facts(description.facts)]
+        analysed = dossier.reported[0].analysis if dossier.reported else None
+        if not (analysed and analysed.parts):  # each of several parts has its own
+            facts += wording.file_facts(analysed.facts if analysed else description.facts)
         facts.append(("Content Credentials", wording.credentials(description.credentials)))
     page: Data = {
         "number": exhibit.id,
@@ -39,7 +47,9 @@ def exhibit_page(dossier: Dossier, model: Model | None, folder: Path, worker: Wo
         },
         "meaning": dossier.error or "No analysis of this exhibit was finished.",
         "remarks": [],
-        "faces": [],
+        "parts": [],
+        "part_list": [],
+        "findings": [],
         "lineage": [],
         "runs": [
             [
@@ -57,13 +67,23 @@ def exhibit_page(dossier: Dossier, model: Model | None, folder: Path, worker: Wo
     if not dossier.reported or not model:
         return page
     run, review = dossier.reported
-    facts.append(("Examined", wording.examined(run.analysis)))
     parent = _parent_analysis(dossier, model.card.lineage)
-    for done, face in enumerate(review.faces):
-        on_progress(Progress("Drawing faces", done, len(review.faces)))
-        page["faces"].append(_face(dossier, face, run.analysis, parent, model, folder, worker))
+    for part in review.each_part:
+        about, faces = part.analysis.facts, []
+        twin = parent and parent.part(about.part)
+        for done, face in enumerate(part.faces):
+            on_progress(Progress("Drawing faces", done, len(part.faces)))
+            faces.append(_face(dossier, face, part.analysis, twin, model, folder, worker))
+        examined = "Examined", wording.examined(part.analysis)
+        if review.parts:
+            title = wording.part_title(about.part, about.part_name)
+            page["parts"].append({"title": title, "facts": [*wording.file_facts(about), examined], "faces": faces})
+        else:
+            facts.append(examined)
+            page["parts"].append({"title": None, "faces": faces})
+    found = wording.remarks(run.analysis, _MOST_REMARKS_IN_BRIEF)
     remarks = {
-        f"{wording.damage(run.analysis)}.": wording.damage(run.analysis),
+        **dict.fromkeys(found, True),
         "Another run gave a different outcome.": len({each.analysis.verdict.outcome for each, _ in dossier.runs}) > 1,
         f"Before the examiner's corrections: {wording.brief(run.analysis.verdict).lower()}, "
         f"{wording.score(run.analysis.verdict.score)}.": review.verdict != run.analysis.verdict,
@@ -72,7 +92,9 @@ def exhibit_page(dossier: Dossier, model: Model | None, folder: Path, worker: Wo
     }
     return page | {
         "verdict": _verdict(review.verdict),
-        "meaning": wording.MEANINGS[review.verdict.outcome],
+        "meaning": wording.meaning(review.verdict),
+        "part_list": _part_list(review, run.analysis),
+        "findings": _findings(run.analysis),
         "remarks": [text for text, applies in remarks.items() if applies],
         "limits": vars(run.summary.settings.thresholds),
         "reported_run": run.summary.id,
@@ -82,7 +104,7 @@ def exhibit_page(dossier: Dossier, model: Model | None, folder: Path, worker: Wo
 
 def model_page(card: ModelCard, sha256: str, used: Sequence[Settings]) -> Data:
     """`used` holds the settings of every run that this model made."""
-    distinct = {replace(each.sampling, ranges=()): each for each in used}
+    distinct = {(replace(each.sampling, ranges=()), each.rules): each for each in used}
     software = (f"{each.runtime}; " + ", ".join(map(" ".join, each.versions.items())) for each in used)
     facts = [
         ("Description", card.description),
@@ -106,6 +128,43 @@ def model_page(card: ModelCard, sha256: str, used: Sequence[Settings]) -> Data:
     }
 
 
+def other_files_page(files: Sequence[OtherFile]) -> Data | None:
+    rows = [[str(each.path), f"{each.size:,}", each.kind] for each in files[:_MOST_OTHER_FILES_PRINTED]]
+    these = "them all" if len(rows) == len(files) else f"them all, and the first {len(rows)} follow"
+    return (
+        {"count": wording.other_files(files), "note": f"{data.OTHER_FILES} lists {these}.", "rows": rows}
+        if files
+        else None
+    )
+
+
+def _part_list(review: Review, analysis: Analysis) -> list[list[str]]:
+    rows = {each.part: [each.name, f"Not read: {each.error}", "–"] for each in analysis.unread}
+    for part in review.parts:
+        about = part.analysis.facts
+        rows[about.part] = [about.part_name, wording.brief(part.verdict), wording.number(part.verdict.score)]
+    return [[str(number), *row] for number, row in sorted(rows.items())]
+
+
+def _findings(analysis: Analysis) -> list[list[str]]:
+    rows = []
+    for each in analysis.findings:
+        places = [f"part {each.part}" if each.part else "", " to ".join(map(wording.timecode, each.stretch or ()))]
+        places += ["{2} × {3} pixels at {0}, {1}".format(*each.box)] if each.box else []
+        rows.append([each.text, ", ".join(filter(None, places)) or "the whole file"])
+    return rows
+
+
+def _stretch_row(track: Track, stretch: Stretch) -> list[str]:
+    times = {sample.frame: sample.time for sample in track.samples}
+    return [
+        *(wording.timecode(times[frame]) for frame in (stretch.first_frame, stretch.last_frame)),
+        f"{stretch.first_frame} to {stretch.last_frame}",
+        f"{wording.timecode(stretch.start)} to {wording.timecode(stretch.end)}",
+        wording.number(stretch.score),
+    ]
+
+
 def _verdict(verdict: Verdict) -> Mapping[str, Any]:
     texts = {"text": wording.outcome(verdict), "brief": wording.brief(verdict), "score": wording.number(verdict.score)}
     return {"kind": verdict.outcome, "value": verdict.score, **texts}
@@ -121,7 +180,8 @@ def _face(
     worker: Worker,
 ) -> Data:
     track, moving = face.track, analysis.facts.frames > 1
-    stem = f"{figures.FOLDER}/exhibit-{dossier.exhibit.id}-face-{track.id}"
+    part = f"-part-{analysis.facts.part}" if analysis.facts.parts > 1 else ""
+    stem = f"{figures.FOLDER}/exhibit-{dossier.exhibit.id}{part}-face-{track.id}"
     first, last = track.samples[0], track.samples[-1]
     lines = [f"Seen from {wording.timecode(first.start)} to {wording.timecode(last.end)}."] if moving else []
     lines.append(f"{wording.quality(track)}.")
@@ -131,13 +191,13 @@ def _face(
         lines.append(f"Parent model: {wording.brief(twin.verdict).lower()}, {wording.score(twin.verdict.score)}.")
     timeline = f"{stem}-timeline.png" if moving and track.scored else None
     if timeline:
-        marks = [note.time for note in dossier.annotations if note.time is not None]
+        marks = [note.time for note in dossier.annotations if note.time is not None and note.is_in(analysis.facts.part)]
         figures.write_timeline(folder / timeline, track, analysis.facts.duration, analysis.settings.thresholds, marks)
     frames = []
     for sample in figures.key_samples(track):
         name, explained = f"{stem}-frame-{sample.frame}", model if sample.score is not None else None
         try:
-            pictures = worker.call(figures.write_key_frame, folder, name, dossier.exhibit.path, sample, explained)
+            pictures = worker.call(figures.write_key_frame, folder, name, analysis.source, sample, explained)
         except MediaError as error:
             lines.append(f"Frame {sample.frame} cannot be shown: {error}.")
             continue
@@ -148,23 +208,17 @@ def _face(
         "verdict": _verdict(track.verdict),
         "lines": lines,
         "timeline": timeline,
-        "stretches": [
-            [
-                *map(wording.timecode, (each.start, each.end)),
-                f"{each.first_frame} to {each.last_frame}",
-                wording.number(each.score),
-            ]
-            for each in (track.stretches if moving else ())
-        ],
+        "stretches": [_stretch_row(track, each) for each in (track.stretches if moving else ())],
         "frames": frames,
     }
 
 
 def _notes(dossier: Dossier) -> list[list[str]]:
-    notes = [
-        [note.made, "Note" if note.time is None else f"Bookmark, {wording.timecode(note.time)}", note.text]
-        for note in dossier.annotations
-    ]
+    notes = []
+    for note in dossier.annotations:
+        part = f"part {note.part}, " if note.part else ""
+        kind = "Note" if note.time is None else f"Bookmark, {part}{wording.timecode(note.time)}"
+        notes.append([note.made, kind, note.text])
     # A run inherits the corrections of the one that it extends, so each is listed under the first.
     corrections: dict[int, list[str]] = {}
     for run, review in dossier.runs:

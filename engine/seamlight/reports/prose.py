@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from seamlight.analysis.outcomes import FALSE_ALARM_RATE, WINDOW_SECONDS
-from seamlight.analysis.results import Outcome, Sampling, Settings
+from seamlight.analysis.outcomes import CONFIRMING_SECONDS, FALSE_ALARM_RATE, WINDOW_SECONDS
+from seamlight.analysis.results import Outcome, Rules, Sampling, Settings
 from seamlight.models.card import ModelCard
 from seamlight.models.scorer import TOLERANCE
 from seamlight.reports import wording
@@ -43,6 +43,25 @@ LIMITS = (
     ),
 )
 
+STRETCH_NOTE = (
+    "From and To are the times of the first and last flagged frame. Each sample also stands for half of the unsampled "
+    "time on either side, which gives the time covered. The score is weighted by that time: see the method."
+)
+
+NUMBERS = (
+    "Every number here follows from results.json and faces.csv. A sample stands for the time from covers_from to "
+    "covers_to, and a face is in view from its first sample's to its last's. A stretch's weighted score is "
+    "1 / (1 + exp(−m)), where m is the mean of ln(score / (1 − score)) over its rows, each weighted by the time that "
+    "it stands for; it is not the plain average of the scores. A face's height is the median face_height of all its "
+    "samples in results.json. Scores are rounded to two decimals, and never shown below 0.01 or above 0.99."
+)
+
+_SINCE_THE_FIRST_RULES = (
+    " That holds across all its streams, pages and pictures. A shorter stretch that stands far above the rest of its "
+    "own track raises the track's score to its own. In a video, a track is held just below the review threshold "
+    f"unless at least two samples, covering {CONFIRMING_SECONDS:g} seconds, reach it."
+)
+
 CHECKING = (
     "SHA256SUMS lists the hash of every other file in this report's folder; the command “sha256sum -c SHA256SUMS” or "
     "“seamlight verify FOLDER” checks them. With the exhibits at hand, “seamlight verify FOLDER --rerun” scores them "
@@ -50,7 +69,13 @@ CHECKING = (
 )
 
 
-def findings(outcomes: Sequence[Outcome | None]) -> str:
+def meaning(outcome: Outcome) -> str:
+    """For the list of all outcomes."""
+    also = " A file of which much went unassessed is also inconclusive, however low its score."
+    return wording.MEANINGS[outcome] + (also if outcome is Outcome.INCONCLUSIVE else "")
+
+
+def summary(outcomes: Sequence[Outcome | None]) -> str:
     counts = Counter(outcomes)
     parts = [f"{counts[outcome]} {label.lower()}" for outcome, label in wording.OUTCOMES.items() if counts[outcome]]
     parts += [f"{counts[None]} not analysed"] if counts[None] else []
@@ -80,7 +105,8 @@ def method(settings: Settings, card: ModelCard) -> list[str]:
         f"A track's score is the higher of its average and its highest {WINDOW_SECONDS:g} seconds, "
         "each sample counting for the time that it covers. "
         "It is lowered to allow for the length of the video and the number of faces, "
-        "since each is another chance of a high score. An exhibit's score is that of its highest track.",
+        "since each is another chance of a high score. An exhibit's score is that of its highest track."
+        + (_SINCE_THE_FIRST_RULES if settings.rules > Rules.FIRST else ""),
         f"A score of {limits.upper:.3f} or more is above the review threshold{aim}. "
         f"Below {limits.lower:.3f}, no indication is reported. "
         "Between the two, the result is inconclusive. "

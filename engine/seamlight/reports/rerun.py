@@ -3,8 +3,9 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -14,7 +15,7 @@ from seamlight.analysis.results import Analysis, Outcome, Settings
 from seamlight.core.progress import OnProgress, ignore
 from seamlight.errors import EvidenceError, ModelError, SeamlightError
 from seamlight.faces.records import Box, Region
-from seamlight.media.files import files_by_content, hash_evidence
+from seamlight.media.files import files_by_content, hash_evidence, is_present
 from seamlight.models.file import SUFFIX, Model, read_model
 from seamlight.models.library import find_by_hash
 from seamlight.models.scorer import TOLERANCE
@@ -40,14 +41,20 @@ class _Track:
     samples: list[_Sample]
 
 
-@dataclass(frozen=True)
-class _Run:
-    id: int
-    settings: Settings
+@dataclass(frozen=True, kw_only=True)
+class _Part:
     outcome: Outcome
     score: float | None
     examined: list[int]
     tracks: list[_Track]
+    part: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Run(_Part):
+    id: int
+    settings: Settings
+    parts: list[_Part] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -57,6 +64,12 @@ class _Exhibit:
     sha256: str
     size: int
     runs: list[_Run]
+
+
+@dataclass(frozen=True)
+class _Results:
+    format_version: int
+    exhibits: Any = None  # read only once the version is known
 
 
 def rerun(
@@ -90,17 +103,17 @@ def rerun(
 
 def _read(path: Path) -> list[_Exhibit]:
     try:
-        record = json.loads(path.read_bytes())
-        if record["format_version"] > data.FORMAT_VERSION:
+        record = msgspec.convert(json.loads(path.read_bytes()), _Results)
+        if record.format_version > data.FORMAT_VERSION:
             raise SeamlightError(f"{path} was written by a newer Seamlight; update Seamlight to rerun it")
-        return msgspec.convert(record["exhibits"], list[_Exhibit])
-    except (ValueError, KeyError, TypeError) as error:
+        return msgspec.convert(record.exhibits, list[_Exhibit])
+    except ValueError as error:
         raise SeamlightError(f"{path} is not a Seamlight report's results: {error}") from error
 
 
 def _in_place(exhibit: _Exhibit, on_progress: OnProgress) -> Path:
     path = Path(exhibit.path)
-    if not path.exists():
+    if not is_present(path):
         raise EvidenceError(f"{path} is not there; say where the evidence is with --evidence FOLDER")
     if hash_evidence(path, on_progress) != exhibit.sha256:
         raise EvidenceError(f"{path} is not the file that was examined: its SHA-256 differs")
@@ -115,25 +128,38 @@ def _model(folder: Path, sha256: str) -> Model:
 
 
 def _compare(run: _Run, again: Analysis) -> tuple[bool, str]:
-    fresh = defaultdict(list)
-    for sample in (sample for track in again.tracks for sample in track.scored):
-        fresh[sample.frame].append(sample)
-    # A score within the tolerance can still tip which extra frames get a closer look.
-    common = set(run.examined) & set(again.coverage.examined)
-    recorded = [s for track in run.tracks for s in track.samples if s.score is not None and s.frame in common]
-    differences = [abs((run.score or 0) - (again.verdict.score or 0))]
-    for old in recorded:
-        twins = [new for new in fresh[old.frame] if _middle(new.box).distance(_middle(old.box)) < 0.2]
-        if not twins:
-            return False, f"a face recorded in frame {old.frame} was not scored again"
-        differences.append(abs((twins[0].score or 0) - (old.score or 0)))
-    if len(recorded) != sum(len(fresh[frame]) for frame in common) or (run.examined and not common):
-        return False, "faces were scored that the report does not record"
+    parts = run.parts or [run]
+    if [part.part for part in parts] != [part.facts.part for part in again.each_part]:
+        return False, "other parts of the file could be read than the report records"
+    differences = []
+    for then, now in zip(parts, again.each_part, strict=True):
+        compared = _differences(then, now)
+        if isinstance(compared, str):
+            return False, f"in part {then.part}, {compared}" if run.parts else compared
+        differences += compared
     if run.outcome != again.verdict.outcome:
         return False, f"the outcome was {run.outcome} and is now {again.verdict.outcome}"
-    compared = wording.count(len(recorded), "score")
-    detail = f"{compared} compared; largest difference {max(differences):.4f}, tolerance {TOLERANCE}"
-    return max(differences) <= TOLERANCE, detail
+    largest = max([abs((run.score or 0) - (again.verdict.score or 0)), *differences])
+    detail = f"{wording.count(len(differences), 'score')} compared; largest difference {largest:.4f}"
+    return largest <= TOLERANCE, f"{detail}, tolerance {TOLERANCE}"
+
+
+def _differences(then: _Part, now: Analysis) -> list[float] | str:
+    """Between each recorded score and the new one, or why they cannot be paired."""
+    fresh = defaultdict(list)
+    for sample in (sample for track in now.tracks for sample in track.scored):
+        fresh[sample.frame].append(sample)
+    # A score within the tolerance can still tip which extra frames get a closer look.
+    common = set(then.examined) & set(now.coverage.examined)
+    differences = []
+    for old in (s for track in then.tracks for s in track.samples if s.score is not None and s.frame in common):
+        twins = [new for new in fresh[old.frame] if _middle(new.box).distance(_middle(old.box)) < 0.2]
+        if not twins:
+            return f"a face recorded in frame {old.frame} was not scored again"
+        differences.append(abs((twins[0].score or 0) - (old.score or 0)))
+    if len(differences) != sum(len(fresh[frame]) for frame in common) or (then.examined and not common):
+        return "faces were scored that the report does not record"
+    return differences
 
 
 def _middle(box: Box) -> Region:

@@ -2,14 +2,15 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from statistics import median
 
 from seamlight.adaptation.plan import Census
+from seamlight.analysis.reasons import REASONS
 from seamlight.analysis.results import Analysis, Outcome, Sample, Track, Verdict
-from seamlight.faces.records import Decline
 from seamlight.media.credentials import Credentials, Standing
 from seamlight.media.facts import MediaFacts
+from seamlight.media.inventory import OtherFile
 from seamlight.models.card import Check, Thresholds, Validation
 from seamlight.models.file import Model
 
@@ -28,17 +29,7 @@ MEANINGS = {
     Outcome.NO_INDICATION: f"The detector found none of the traces that it knows; {NO_INDICATION_CAVEAT}.",
     Outcome.NOT_ASSESSED: "There was no face that the detector could measure. Nothing follows from that.",
 }
-
-REASONS = {
-    Decline.NO_FACE: "no face found",
-    Decline.SMALL: "face too small",
-    Decline.BLURRED: "face too blurred",
-    Decline.DARK: "face too dark or washed out",
-    Decline.TURNED: "face turned away or covered",
-    Decline.CUT_OFF: "face cut off by the frame",
-    Decline.DAMAGED: "picture damaged",
-    Decline.EXCLUDED: "excluded by the examiner",
-}
+CAPPED = "What was scored lies below the lower threshold, but too much went unassessed to report no indication."
 
 STANDINGS = {
     Standing.NONE: "None. Most files carry none, so this says nothing either way.",
@@ -75,7 +66,37 @@ def outcome(verdict: Verdict) -> str:
 
 def brief(verdict: Verdict) -> str:
     """For a list that gives `MEANINGS` elsewhere."""
-    return f"{OUTCOMES[verdict.outcome]}: {REASONS[verdict.reason]}" if verdict.reason else OUTCOMES[verdict.outcome]
+    return ": ".join(filter(None, (OUTCOMES[verdict.outcome], reason(verdict))))
+
+
+def meaning(verdict: Verdict) -> str:
+    return CAPPED if verdict.cap else MEANINGS[verdict.outcome]
+
+
+def reason(verdict: Verdict) -> str:
+    why = verdict.reason or verdict.cap
+    return REASONS[why] if why else ""
+
+
+def remarks(analysis: Analysis, most: int | None = None) -> list[str]:
+    """The sentences that go with a file's outcome wherever it is shown: its findings, and any damage."""
+    texts = [finding.text for finding in analysis.findings]
+    for part in analysis.each_part:
+        place = f" ({part.facts.part_name})" if part.facts.parts > 1 else ""
+        texts += [f"{damage(part)}{place}."] if damage(part) else []
+    if most and len(texts) > most + 1:
+        return [*texts[:most], f"And {len(texts) - most} more such remarks."]
+    return texts
+
+
+def part_title(number: int, name: str) -> str:
+    return f"Part {number}: {name}"
+
+
+def other_files(files: Sequence[OtherFile]) -> str:
+    kinds = ", ".join(f"{times:,} {kind}" for kind, times in Counter(each.kind for each in files).most_common())
+    are = "is not a video or still, and was" if len(files) == 1 else "are not videos or stills, and were"
+    return f"{count(len(files), 'other file')} {are} not examined ({kinds})."
 
 
 def number(score: float | None) -> str:
@@ -219,6 +240,7 @@ def file_facts(facts: MediaFacts) -> list[tuple[str, str]]:
         "mirrored": facts.mirrored,
         f"turned {facts.rotation}° clockwise": facts.rotation,
         f"pixels squared from {facts.pixel_aspect:.4g}:1": facts.pixel_aspect != 1,
+        "untagged colours taken as BT.709": facts.assumed_bt709,
         "HDR mapped to standard range": facts.hdr,
     }
     if any(applied.values()):

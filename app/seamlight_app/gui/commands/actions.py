@@ -74,7 +74,7 @@ MENUS: dict[str, tuple[Entry | None, ...]] = {
         Entry("previous_file", "Previous file", "Shift+N", "file"),
         Entry("next_file", "Next file", "N", "file"),
         None,
-        Entry("bookmark", "Bookmark this frame", "B", "picture", "bookmark", "Bookmark"),
+        Entry("bookmark", "Bookmark this frame…", "B", "picture", "bookmark", "Bookmark"),
     ),
     "Fa&ce": (
         Entry("sheet", "Highest and lowest frames…", "S", "scored face", short="Highest and lowest"),

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from seamlight.cases.store import SUFFIX, is_case_file
 from seamlight.faces.records import Region
-from seamlight.media.files import EXTENSIONS
+from seamlight.media.kinds import EXTENSIONS
 from seamlight.models.backbones import import_backbones
 from seamlight.reports import wording
 from seamlight_app.gui.dialogs import prompts
@@ -17,7 +17,10 @@ from seamlight_app.gui.state.inspection import Inspection
 from seamlight_app.gui.state.playback import Playback
 from seamlight_app.gui.state.workspace import Workspace
 
-_MEDIA = f"Videos and stills ({' '.join(f'*{each} *{each.upper()}' for each in sorted(EXTENSIONS))})"
+# Evidence is known by its content, so every file is offered first.
+_MEDIA = (
+    f"All files (*);;Usual names of videos and stills ({' '.join(f'*{e} *{e.upper()}' for e in sorted(EXTENSIONS))})"
+)
 _MOST_PROBLEMS_SHOWN = 4
 
 
@@ -122,10 +125,11 @@ class CaseCommands:
         def export(destination: Path) -> str:
             from seamlight.cases.pictures import export_picture
 
-            export_picture(case, exhibit, screen.frame, face, destination, chores.worker)
+            export_picture(case, exhibit, screen.frame, face, destination, chores.worker, shown.source)
             return f"Saved {destination}"
 
-        name = f"{shown.path.stem} frame {screen.frame}{' face' if face else ''}.png"
+        part = f" part {shown.source.number}" if shown.review and shown.review.parts else ""
+        name = f"{shown.path.stem}{part} frame {screen.frame}{' face' if face else ''}.png"
         prompts.ask_destination(
             self._parent, "Export as PNG", name, lambda path: chores.run(partial(export, path), self._say)
         )

@@ -25,7 +25,7 @@ class ReviewCommands:
     def __init__(self, workspace: Workspace, playback: Playback, inspection: Inspection, player: Player) -> None:
         self._workspace, self._playback, self._inspection = workspace, playback, inspection
         self._parent: QWidget = player
-        self._view, self._timeline = player.view, player.timeline
+        self._view, self._timeline, self._bookmark = player.view, player.timeline, player.bookmark
 
     def handlers(self) -> dict[str, Callable[[], object]]:
         playback, view = self._playback, self._view
@@ -47,7 +47,7 @@ class ReviewCommands:
             "zoom_out": lambda: view.zoom_to(view.zoom / 2),
             "actual_size": partial(view.zoom_to, 1),
             "fit": view.fit,
-            "bookmark": self._bookmark,
+            "bookmark": self._bookmark.begin,
             "analyse": partial(self._analyse, Sampling()),
             "every_frame": partial(self._analyse, Sampling(every_frame=True)),
             "other_model": self._choose_model,
@@ -84,16 +84,6 @@ class ReviewCommands:
             self._playback.seek(place[0])
             self._workspace.select_face(place[1])
 
-    def _bookmark(self) -> None:
-        shown, screen = self._workspace.shown, self._playback.screen
-        if (
-            shown
-            and (exhibit := shown.exhibit)
-            and screen
-            and all(each.frame != screen.frame for each in shown.annotations)
-        ):
-            self._workspace.change(lambda case: case.annotate(exhibit, "", screen.frame, screen.time))
-
     def _analyse(self, sampling: Sampling, model: Model | None = None) -> None:
         if self._workspace.case and self._workspace.shown:
             self._workspace.enqueue(
@@ -127,19 +117,21 @@ class ReviewCommands:
             self._workspace.records.run(
                 find, lambda model: self._workspace.enqueue([replace(job, model=model)], first=True)
             )
+            self._workspace.stay_on_part()
             self._timeline.set_range(None)
 
     def _sheet(self) -> None:
         if self._workspace.shown and (face := self._workspace.face):
-            FrameSheet(self._parent, self._workspace.shown.path, face, self._playback, self._inspection).show()
+            FrameSheet(self._parent, self._workspace.shown.source, face, self._playback, self._inspection).show()
 
     def _corrector(self, kind: Change) -> Callable[..., None]:
         """Fixes now which run and face are meant, as the selection may move while a question is open."""
-        run, face_id = self._workspace.shown.run if self._workspace.shown else None, self._workspace.face_id
+        shown, face_id = self._workspace.shown, self._workspace.face_id
 
         def correct(text: str = "", target: int | None = None) -> None:
-            if run and face_id:
-                self._workspace.change(lambda case: case.correct(run, Correction(kind, face_id, target, text)))
+            if shown and (run := shown.run) and (face_id or kind is Change.UNDO):
+                correction = Correction(kind, face_id or 0, target, text, part=shown.source.number)
+                self._workspace.change(lambda case: case.correct(run, correction))
 
         return correct
 

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from seamlight.cases.store import READ_ONLY
 from seamlight.core.progress import Progress
 from seamlight.errors import Cancelled
 from seamlight.reports.details import Details, recall, remember
@@ -87,6 +88,9 @@ class ExportDialog(QDialog):
         )
         self.export_button.setDefault(True)
         self.resize(860, 520)
+        if self._case.read_only:
+            self.status.setText(f"This case cannot be exported from: {READ_ONLY}.")
+            self.export_button.setEnabled(False)
         workspace.records.run(partial(recall, self._case), self._fill)
 
     def reject(self) -> None:

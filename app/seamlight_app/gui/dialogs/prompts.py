@@ -35,7 +35,7 @@ def ask_choice(
 def ask_files(
     parent: QWidget, title: str, kinds: str, then: Callable[[list[Path]], object], many: bool = False
 ) -> None:
-    dialog = QFileDialog(parent, title, filter=f"{kinds};;All files (*)")
+    dialog = QFileDialog(parent, title, filter=";;".join(dict.fromkeys([*kinds.split(";;"), "All files (*)"])))
     dialog.setFileMode(QFileDialog.FileMode.ExistingFiles if many else QFileDialog.FileMode.ExistingFile)
     dialog.filesSelected.connect(lambda names: then([Path(name) for name in names]))
     present(dialog)

@@ -13,9 +13,11 @@ from seamlight.analysis.results import Outcome
 from seamlight.cases.case import Item
 from seamlight.cases.records import Description
 from seamlight.reports import wording
+from seamlight_app.gui.dialogs.other_files import OtherFilesDialog
+from seamlight_app.gui.dialogs.prompts import present
 from seamlight_app.gui.state.workspace import Workspace
 from seamlight_app.gui.widgets.cards import Card, CardList
-from seamlight_app.gui.widgets.common import STRETCH, choice, column, label, row, tool
+from seamlight_app.gui.widgets.common import STRETCH, button, choice, column, label, row, tool
 
 _ORDERS: dict[str, Callable[[Item], Any]] = {
     "As added": lambda item: 0,
@@ -45,8 +47,9 @@ class EvidencePanel(QWidget):
         self.order, self.filter = choice("Order", _ORDERS), choice("Filter", _FILTERS)
         self.filter.setMinimumWidth(90)
         self.summary = label(role="faint")
+        self.others = button("", lambda: present(OtherFilesDialog(self, workspace.others)))
         queue = row(self.summary, STRETCH, tool(actions["pause"]), tool(actions["cancel"]))
-        self.setLayout(column(row(self.order, self.filter), self.list, queue, margin=4))
+        self.setLayout(column(row(self.order, self.filter), self.list, self.others, queue, margin=4))
         # Results can come many times a second; the list follows at a pace that can be read.
         self._soon = QTimer(self, singleShot=True, interval=120)
         self._soon.timeout.connect(self.refresh)
@@ -69,6 +72,9 @@ class EvidencePanel(QWidget):
         waiting = len(engine.waiting) + bool(engine.current)
         queue = f", {waiting:,} {'paused' if engine.paused else 'to do'}" if waiting else ""
         self.summary.setText(wording.count(len(items), "file") + queue)
+        others = self._workspace.others
+        self.others.setText(f"{wording.count(len(others), 'other file')} not examined…")
+        self.others.setVisible(bool(others))
 
     def _card(self, path: Path) -> Card:
         item, job = self._workspace.items.get(path, Item(path)), self._workspace.engine.current
@@ -77,7 +83,7 @@ class EvidencePanel(QWidget):
         else:
             state = "✕ Error" if item.error else "" if item.verdict else "Not analysed"
         place = f"Exhibit {item.exhibit.id} · {path.parent.name}" if item.exhibit else path.parent.name
-        reason = wording.REASONS[item.verdict.reason] if item.verdict and item.verdict.reason else ""
+        reason = wording.reason(item.verdict) if item.verdict else ""
         return Card(
             path.name, None if item.error else item.verdict, state, item.error or reason or place, self._picture(item)
         )

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QDialog, QMenu, QToolButton, QWidget
 
+from seamlight.media.facts import Part
 from seamlight.reports import wording
 from seamlight_app.gui.state.inspection import Inspection
 from seamlight_app.gui.state.playback import Playback
@@ -40,6 +40,7 @@ class FacesPanel(QWidget):
             lambda: playback.seek(workspace.face.key_sample.frame) if workspace.face else None
         )
         workspace.selected.connect(self._pictures.clear)
+        workspace.part_changed.connect(self._pictures.clear)
         workspace.face_changed.connect(self.refresh)
         self.refresh()
 
@@ -62,7 +63,7 @@ class FacesPanel(QWidget):
         key = sample.frame, sample.region
         if shown and key not in self._pictures:
             self._pictures[key] = None
-            self._inspection.thumbnails(shown.path, [sample], partial(self._keep, shown.path, key))
+            self._inspection.thumbnails(shown.source, [sample], partial(self._keep, shown.source, key))
         excluded = face.face.excluded_because
         return Card(
             face.face.name,
@@ -72,8 +73,8 @@ class FacesPanel(QWidget):
             self._pictures.get(key),
         )
 
-    def _keep(self, path: Path, key: tuple[int, object], position: int, picture: QImage) -> None:
-        if self._workspace.shown and self._workspace.shown.path == path:
+    def _keep(self, part: Part, key: tuple[int, object], position: int, picture: QImage) -> None:
+        if self._workspace.shown and self._workspace.shown.source == part:
             self._pictures[key] = picture
             self.list.viewport().update()
 
@@ -82,7 +83,7 @@ class FrameSheet(QDialog):
     """Clicking a frame goes to it."""
 
     def __init__(
-        self, parent: QWidget, path: Path, face: ShownFace, playback: Playback, inspection: Inspection
+        self, parent: QWidget, part: Part, face: ShownFace, playback: Playback, inspection: Inspection
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Highest and lowest frames")
@@ -96,13 +97,13 @@ class FrameSheet(QDialog):
                 made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
                 made.setMinimumSize(128, 146)
                 made.clicked.connect(
-                    lambda *, frame=sample.frame: playback.seek(frame) if playback.path == path else None
+                    lambda *, frame=sample.frame: playback.seek(frame) if playback.part == part else None
                 )
                 self.buttons.append(made)
             layout.addWidget(label(heading, "faint"))
             layout.addLayout(row(*self.buttons[-len(samples) :], STRETCH))
         self.setLayout(layout)
-        inspection.thumbnails(path, [*face.highest, *face.lowest], self._show)
+        inspection.thumbnails(part, [*face.highest, *face.lowest], self._show)
 
     def _show(self, position: int, picture: QImage) -> None:
         self.buttons[position].setIcon(QIcon(QPixmap.fromImage(picture)))

@@ -42,10 +42,17 @@ def _rows(shown: Shown) -> Iterator[tuple[str, str]]:
     if shown.exhibit:
         yield "SHA-256", shown.exhibit.sha256
         yield "Taken in", f"{shown.exhibit.taken_in}, {shown.exhibit.size:,} bytes"
+    if shown.taken_in_from not in (None, shown.path):
+        yield "Taken in from", str(shown.taken_in_from)
+    if shown.run and shown.run.analysis.findings:
+        yield "Findings", "\n".join(finding.text for finding in shown.run.analysis.findings)
     if shown.description:
+        facts = shown.part.analysis.facts if shown.part else shown.description.facts
         yield "Content Credentials", wording.credentials(shown.description.credentials)
-        yield from wording.file_facts(shown.description.facts)
-        if tags := shown.description.facts.tags:
+        if facts.parts > 1:
+            yield "Part on screen", f"{facts.part} of {facts.parts}: {facts.part_name}"
+        yield from wording.file_facts(facts)
+        if tags := facts.tags:
             yield "Tags, which anyone can write", "\n".join(f"{name}: {value[:300]}" for name, value in tags.items())
     if shown.run and shown.card:
         settings = shown.run.summary.settings

@@ -55,7 +55,8 @@ class NotesPanel(QWidget):
             self._annotations = annotations
             self.list.clear()
             for each in annotations:
-                place = "Note" if each.time is None else f"▼ {wording.timecode(each.time)}, frame {each.frame}"
+                part = f"part {each.part}, " if each.part else ""
+                place = "Note" if each.time is None else f"▼ {part}{wording.timecode(each.time)}, frame {each.frame}"
                 self.list.addItem(QListWidgetItem(f"{place}\n{each.text}".strip()))
         self._enable()
 
@@ -64,8 +65,10 @@ class NotesPanel(QWidget):
             each.setEnabled(self.list.currentRow() >= 0)
 
     def _go(self) -> None:
-        if (frame := self._annotations[self.list.currentRow()].frame) is not None:
-            self._playback.seek(frame)
+        note, part = self._annotations[self.list.currentRow()], self._playback.part
+        if note.frame is not None and part:
+            self._playback.seek_in(part._replace(number=note.part or 1), note.frame)
+            self._workspace.choose_part(note.part or 1)
 
     def _edit(self) -> None:
         ask_text(self, "Edit", "Text", self._annotations[self.list.currentRow()].text, self._replace, long=True)
@@ -73,4 +76,4 @@ class NotesPanel(QWidget):
     def _replace(self, text: str | None) -> None:
         if (exhibit := self._exhibit) and self.list.currentRow() >= 0:
             old = self._annotations[self.list.currentRow()]
-            self._workspace.change(lambda case: case.annotate(exhibit, text, old.frame, old.time, replaces=old.id))
+            self._workspace.change(lambda case: case.annotate(exhibit, text, old.frame, old.time, old.id, old.part))

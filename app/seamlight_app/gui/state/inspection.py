@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -15,6 +14,7 @@ from seamlight.core.arrays import Picture
 from seamlight.errors import ModelError
 from seamlight.explain.settings import WaveletSettings
 from seamlight.faces.records import Region
+from seamlight.media.facts import Part
 from seamlight.models.backbones import needs_download
 from seamlight.models.file import Model
 from seamlight.models.library import find_by_hash
@@ -33,7 +33,7 @@ _SETTLE_MILLISECONDS = 60
 
 @dataclass(frozen=True)
 class Request:
-    path: Path
+    part: Part
     frame: int
     face: int | None
     position: Position
@@ -69,7 +69,8 @@ class Inspection(QObject):
         self._settle.timeout.connect(self._ask)
         for signal in (workspace.face_changed, playback.arrived, playback.speed_changed):
             signal.connect(self._settle.start)
-        workspace.selected.connect(partial(self._set_request, None))
+        for signal in (workspace.selected, workspace.part_changed):
+            signal.connect(partial(self._set_request, None))
         workspace.face_changed.connect(self._drop_other_face)
 
     def warm_up(self) -> None:
@@ -83,13 +84,13 @@ class Inspection(QObject):
         self.wavelets = settings
         self._settle.start()
 
-    def thumbnails(self, path: Path, samples: Sequence[Sample], then: Callable[[int, QImage], object]) -> None:
+    def thumbnails(self, part: Part, samples: Sequence[Sample], then: Callable[[int, QImage], object]) -> None:
         """`then` gets each sample's position in the list and its picture."""
 
         def fetch() -> None:
             from seamlight.explain.views import thumbnails
 
-            for position, jpeg in self._details.worker.stream(thumbnails, path, [(s.frame, s.region) for s in samples]):
+            for position, jpeg in self._details.worker.stream(thumbnails, part, [(s.frame, s.region) for s in samples]):
                 self._details.dispatcher.post(then, position, QImage.fromData(jpeg))
 
         self._details.run(fetch, failed=lambda _: None)  # the player already says why a file cannot be shown
@@ -112,7 +113,7 @@ class Inspection(QObject):
                 position = replace(position, sample=position.sample._replace(start=0, end=0))
             model = shown.review.analysis.settings.model_sha256
             self._set_request(
-                Request(shown.path, screen.frame, self._workspace.face_id, position, model, self.wavelets)
+                Request(shown.source, screen.frame, self._workspace.face_id, position, model, self.wavelets)
             )
         else:
             self._set_request(None)
@@ -133,7 +134,7 @@ class Inspection(QObject):
     def _fetch(self, case: Case, request: Request) -> Inspected:
         from seamlight.explain import views
 
-        call, place, sample = self._details.worker.call, (request.path, request.frame), request.position.sample
+        call, place, sample = self._details.worker.call, (request.part, request.frame), request.position.sample
         usable = sample.region if sample and not sample.declined else None
         if not sample:
             usable = call(views.usable_face_near, *place, request.position.region)

@@ -3,7 +3,6 @@
 import time
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -11,7 +10,7 @@ from PySide6.QtGui import QImage
 
 from seamlight.core.arrays import Floats
 from seamlight.explain.settings import WaveletSettings
-from seamlight.media.facts import MediaFacts
+from seamlight.media.facts import MediaFacts, Part
 from seamlight.media.held import probe
 from seamlight_app.gui.state.background import JobThread
 from seamlight_app.gui.widgets.images import to_image
@@ -36,7 +35,7 @@ class Playback(QObject):
 
     def __init__(self) -> None:
         super().__init__()
-        self.path: Path | None = None
+        self.part: Part | None = None
         self.facts: MediaFacts | None = None
         self.times: Floats = np.zeros(1)
         self.screen: Screen | None = None
@@ -47,22 +46,23 @@ class Playback(QObject):
         self.screen_pixels = 1280
         self._thread = JobThread("player", self._failed)
         self._started = 0.0, 0.0
+        self._pending: tuple[Part, int] | None = None
         self._clock = QTimer(self, interval=5, timerType=Qt.TimerType.PreciseTimer)
         self._clock.timeout.connect(self._tick)
 
     def warm_up(self) -> None:
-        modules = "seamlight.explain.views", "seamlight.media.video", "seamlight.media.still"
+        modules = "seamlight.explain.views", "seamlight.media.parts"
         self._thread.run(partial(self._thread.worker.start, *modules))
 
-    def open(self, path: Path | None) -> None:
+    def open(self, part: Part | None) -> None:
         self.play(0)
-        self.path, self.facts, self.screen, self.error, self.wanted = path, None, None, "", 0
+        self.part, self.facts, self.screen, self.error, self.wanted = part, None, None, "", 0
         self.moved = False
         self.opened.emit()
         self.arrived.emit()
-        if path:
-            job = partial(self._thread.worker.call, probe, path)
-            self._thread.run(job, partial(self._probed, path), partial(self._failed, path=path), key="open")
+        if part:
+            job = partial(self._thread.worker.call, probe, part)
+            self._thread.run(job, partial(self._probed, part), partial(self._failed, part=part), key="open")
 
     def seek(self, frame: int) -> None:
         if self.facts:
@@ -70,6 +70,12 @@ class Playback(QObject):
             self.wanted = min(max(frame, 0), self.facts.frames - 1)
             self._started = time.monotonic(), float(self.times[self.wanted])
             self.refresh()
+
+    def seek_in(self, part: Part, frame: int) -> None:
+        """Now if that part is open, or else as soon as it is."""
+        self._pending = None if part == self.part and self.facts else (part, frame)
+        if not self._pending:
+            self.seek(frame)
 
     def seek_time(self, seconds: float) -> None:
         self.seek(self.frame_at(seconds))
@@ -102,10 +108,10 @@ class Playback(QObject):
         self.speed_changed.emit()
 
     def refresh(self) -> None:
-        if self.path and self.facts:
+        if self.part and self.facts:
             size = self.screen_pixels if self.speed else None
-            job = partial(self._fetch, self.path, self.wanted, float(self.times[self.wanted]), size, self.wavelets)
-            self._thread.run(job, partial(self._arrive, self.path), partial(self._failed, path=self.path), key="frame")
+            job = partial(self._fetch, self.part, self.wanted, float(self.times[self.wanted]), size, self.wavelets)
+            self._thread.run(job, partial(self._arrive, self.part), partial(self._failed, part=self.part), key="frame")
 
     def close(self) -> None:
         self._clock.stop()
@@ -120,24 +126,26 @@ class Playback(QObject):
         if not 0 <= now <= self.times[-1]:
             self.play(0)
 
-    def _fetch(self, path: Path, frame: int, at: float, size: int | None, wavelets: WaveletSettings | None) -> Screen:
+    def _fetch(self, part: Part, frame: int, at: float, size: int | None, wavelets: WaveletSettings | None) -> Screen:
         from seamlight.explain.views import screen_frame  # brings OpenCV, which the window must not wait for
 
-        picture, detail = self._thread.worker.call(screen_frame, path, frame, size, wavelets)
+        picture, detail = self._thread.worker.call(screen_frame, part, frame, size, wavelets)
         return Screen(frame, at, to_image(picture), None if detail is None else to_image(detail))
 
-    def _probed(self, path: Path, found: tuple[MediaFacts, Floats]) -> None:
-        if path == self.path:
+    def _probed(self, part: Part, found: tuple[MediaFacts, Floats]) -> None:
+        if part == self.part:
             self.facts, self.times = found
+            if self._pending and self._pending[0] == part:
+                self.seek_in(*self._pending)
             self.opened.emit()
             self.refresh()
 
-    def _arrive(self, path: Path, screen: Screen) -> None:
-        if path == self.path and self.facts:
+    def _arrive(self, part: Part, screen: Screen) -> None:
+        if part == self.part and self.facts:
             self.screen, self.error = screen, ""
             self.arrived.emit()
 
-    def _failed(self, error: Exception, path: Path | None = None) -> None:
-        if path == self.path:
+    def _failed(self, error: Exception, part: Part | None = None) -> None:
+        if part == self.part:
             self.screen, self.error = None, str(error)
             self.arrived.emit()

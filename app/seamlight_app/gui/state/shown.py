@@ -1,6 +1,6 @@
 """What the views show of one file. It is built off the GUI thread, so that drawing has nothing left to work out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ from seamlight.cases.case import Case
 from seamlight.cases.records import Annotation, Description, Exhibit, Run, RunSummary
 from seamlight.cases.review import Review, ReviewedFace, review
 from seamlight.faces.records import Region
+from seamlight.media.facts import Part
 from seamlight.models.card import ModelCard
 from seamlight.reports import wording
 
@@ -66,25 +67,44 @@ class Shown:
     faces: tuple[ShownFace, ...] = ()
     compared: RunSummary | None = None
     examined: str = ""
+    part: Review | None = None  # the part on screen, whose faces these are; `review` is the whole file's
+    taken_in_from: Path | None = None
+
+    @property
+    def source(self) -> Part:
+        return self.part.analysis.source._replace(path=self.path) if self.part else Part(self.path)
+
+    def with_results_of(self, live: "Shown") -> "Shown":
+        return replace(
+            self, path=live.path, run=None, review=live.review, part=live.part, faces=live.faces, compared=None
+        )
+
+    @property
+    def bookmarks(self) -> list[Annotation]:
+        """Those of the part on screen."""
+        return [each for each in self.annotations if each.time is not None and each.is_in(self.source.number)]
 
 
-def load_shown(case: Case, path: Path, run_id: int | None, compared_id: int | None) -> Shown:
-    """Without a `run_id`, the latest run."""
+def load_shown(case: Case, path: Path, run_id: int | None, compared_id: int | None, number: int | None) -> Shown:
+    """Without a `run_id`, the latest run. Without a part's `number`, the highest part."""
     exhibit = case.evidence.at(path)
     if not exhibit:
         return Shown(path)
     runs = {run.id: run for run in case.runs.of(exhibit)}
     about = path, exhibit, case.evidence.description(exhibit), tuple(case.annotations(exhibit)), tuple(runs.values())
+    origin = case.evidence.locations(exhibit)[0]
     if not runs:
-        return Shown(*about)
+        return Shown(*about, taken_in_from=origin)
     run = case.runs.load(exhibit, runs.get(run_id or 0) or runs[max(runs)])
     compared = runs.get(compared_id or 0) if compared_id != run.summary.id else None
     other = case.runs.load(exhibit, compared).analysis if compared else None
     reviewed, card = case.review(run), case.runs.card(run.summary.settings.model_sha256)
-    faces = tuple(ShownFace(face, other) for face in reviewed.faces)
-    return Shown(*about, run, card, reviewed, faces, compared, wording.examined(run.analysis))
+    part = reviewed.part(number or 0) or reviewed.part(reviewed.analysis.facts.part) or reviewed
+    faces = tuple(ShownFace(face, other and other.part(part.analysis.facts.part)) for face in part.faces)
+    return Shown(*about, run, card, reviewed, faces, compared, wording.examined(part.analysis), part, origin)
 
 
 def live_shown(analysis: Analysis) -> Shown:
     reviewed = review(analysis)
-    return Shown(analysis.path, review=reviewed, faces=tuple(ShownFace(face, None) for face in reviewed.faces))
+    faces = tuple(ShownFace(face, None) for face in reviewed.faces)
+    return Shown(analysis.path, review=reviewed, faces=faces, part=reviewed)

@@ -14,7 +14,9 @@ from seamlight.cases.records import Exhibit
 from seamlight.cases.store import Mode
 from seamlight.core.progress import Progress
 from seamlight.errors import Cancelled, CaseError, SeamlightError
-from seamlight.media.files import find_media, fingerprint_of
+from seamlight.media.files import fingerprint_of, is_present
+from seamlight.media.inventory import Inventory, OtherFile, take_inventory
+from seamlight.reports import wording
 from seamlight_app.gui.state.background import JobThread
 from seamlight_app.gui.state.engine import Engine, Job
 from seamlight_app.gui.state.shown import Shown, ShownFace, load_shown
@@ -24,6 +26,7 @@ class Workspace(QObject):
     case_changed = Signal()
     items_changed = Signal()
     selected = Signal()  # another file
+    part_changed = Signal()  # another part of the same file
     shown_changed = Signal()
     face_changed = Signal()
     problem = Signal(object)
@@ -32,6 +35,7 @@ class Workspace(QObject):
         super().__init__()
         self.case: Case | None = None
         self.items: dict[Path, Item] = {}
+        self.others: list[OtherFile] = []
         self.shown: Shown | None = None
         self.face_id: int | None = None
         self.records = JobThread("case", self.report)  # quick reads and writes, in order
@@ -40,6 +44,7 @@ class Workspace(QObject):
         self.engine.results_so_far.connect(self._show_live)
         self.engine.ended.connect(self._job_ended)
         self._chosen_runs: tuple[int | None, int | None] = None, None
+        self._chosen_part: int | None = None
         self._face_was_chosen = self._closed = False
         self._checked: dict[Exhibit, object] = {}
         self._interrupted: Job | None = None
@@ -87,16 +92,19 @@ class Workspace(QObject):
         self.engine.when_idle(lambda: self.records.run(move, partial(self._adopt, tidy), failed))
 
     def add(self, paths: Sequence[Path]) -> None:
-        def find() -> list[Path]:
-            if found := find_media(Path(os.path.abspath(path)) for path in paths):  # noqa: PTH100
+        def find() -> Inventory:
+            found = take_inventory((Path(os.path.abspath(path)) for path in paths), self.check_open)  # noqa: PTH100
+            if found.media or (found.others and self.case):
                 return found
-            raise SeamlightError(f"No videos or stills in {', '.join(map(str, paths))}")
+            others = wording.other_files(found.others) if found.others else ""
+            raise SeamlightError(f"No videos or stills in {', '.join(map(str, paths))}. {others}")
 
         self.chores.run(find, self._add_found)
 
     def enqueue(self, jobs: Sequence[Job], first: bool = False) -> None:
-        self._set_waiting(jobs, True)
-        self.engine.add(jobs, first)
+        if self._may_change():
+            self._set_waiting(jobs, True)
+            self.engine.add(jobs, first)
 
     def cancel(self) -> None:
         self._set_waiting(self.engine.cancel_all(), False)
@@ -105,7 +113,7 @@ class Workspace(QObject):
         if path == (self.shown.path if self.shown else None):
             return
         self.shown, self.face_id = Shown(path) if path else None, None
-        self._chosen_runs, self._face_was_chosen = (None, None), False
+        self._chosen_runs, self._chosen_part, self._face_was_chosen = (None, None), None, False
         if path:
             self.engine.promote(path)
             if exhibit := self.items.get(path, Item(path)).exhibit:
@@ -119,6 +127,14 @@ class Workspace(QObject):
         self.face_id, self._face_was_chosen = face_id, True
         self.face_changed.emit()
 
+    def choose_part(self, number: int) -> None:
+        self._chosen_part = number
+        self.reload()
+
+    def stay_on_part(self) -> None:
+        """A correction or a longer run may make another part the highest, which is no reason to leave this one."""
+        self._chosen_part = self.shown.source.number if self.shown and self.shown.run else None
+
     def choose_runs(self, shown: int | None, compared: int | None) -> None:
         self._chosen_runs = shown, compared
         self.reload()
@@ -126,15 +142,15 @@ class Workspace(QObject):
     def change(self, edit: Callable[[Case], object]) -> None:
         """Makes a change to the case, then shows the result."""
         if self.case and self.shown:
+            self.stay_on_part()
             self.records.run(partial(edit, self.case))
             self._refresh_item(self.case, self.shown.path)
             self.reload()
 
     def reload(self) -> None:
         if self.case and self.shown:
-            self.records.run(
-                partial(load_shown, self.case, self.shown.path, *self._chosen_runs), self._show, key="shown"
-            )
+            load = partial(load_shown, self.case, self.shown.path, *self._chosen_runs, self._chosen_part)
+            self.records.run(load, self._show, key="shown")
 
     def reload_items(self, then: Callable[[], object]) -> None:
         def loaded(items: list[Item]) -> None:
@@ -158,10 +174,12 @@ class Workspace(QObject):
         if old:
             self.engine.when_idle(lambda: self.records.run(old.close))
         self.select(None)
+        self.others = []
         self._set_items(items)
+        self._list_others([])
         self.case_changed.emit()
         if self.case and items:
-            self.engine.add([Job(self.case, item.path) for item in items if item.waiting])
+            self.engine.add([Job(self.case, item.path) for item in items if item.waiting and not self.case.read_only])
             self.select(items[0].path)
         if then:
             then()
@@ -171,7 +189,29 @@ class Workspace(QObject):
         self._interrupted = self.engine.current
         self.engine.cancel_all()
 
-    def _add_found(self, paths: list[Path]) -> None:
+    def _may_change(self) -> bool:
+        try:
+            if self.case:
+                self.case.require_writable()
+        except CaseError as error:
+            self.report(error)
+            return False
+        return True
+
+    def _list_others(self, new: list[OtherFile]) -> None:
+        def add(case: Case) -> tuple[Case, list[OtherFile]]:
+            case.other_files.add(new)
+            return case, case.other_files.all()
+
+        def show(listed: tuple[Case, list[OtherFile]]) -> None:
+            if listed[0] is self.case:
+                self.others = listed[1]
+                self.items_changed.emit()
+
+        if self.case:
+            self.records.run(partial(add, self.case), show)
+
+    def _add_found(self, found: Inventory) -> None:
         if not self.case:
             # A second drop may arrive before the first has made the case.
             def adopt(opened: tuple[Case | None, list[Item]]) -> None:
@@ -180,9 +220,14 @@ class Workspace(QObject):
                     opened[0].path.unlink()
                 else:
                     self._adopt(None, opened)
-                self._add_found(paths)
+                self._add_found(found)
 
             self.records.run(partial(_open, unnamed_case_path(), "create"), adopt)
+            return
+        if not self._may_change():
+            return
+        self._list_others(found.others)
+        if not (paths := found.media):
             return
         fresh = [path for path in paths if path not in self.items or not self.items[path].waiting]
         self.enqueue([Job(self.case, path) for path in fresh], first=len(paths) == 1)
@@ -234,16 +279,18 @@ class Workspace(QObject):
         if self.shown and self.engine.current and self.engine.current.case is self.case:
             if not self.shown.exhibit and self.shown.path == live.path:
                 self.reload()
-            self._show(
-                replace(self.shown, path=live.path, run=None, review=live.review, faces=live.faces, compared=None)
-            )
+            if self._chosen_part in (None, live.source.number):
+                self._show(self.shown.with_results_of(live))
 
     def _show(self, shown: Shown) -> None:
         if not self.shown or shown.path != self.shown.path:
             return
         if not shown.review and self.engine.current and self.engine.current.path == shown.path:
-            shown = replace(shown, review=self.shown.review, faces=self.shown.faces)  # keep the results so far
-        self.shown = shown
+            shown = shown.with_results_of(self.shown)  # keep the results so far
+        before, self.shown = self.shown.source, shown
+        if shown.source != before:
+            self.face_id = None
+            self.part_changed.emit()
         if not self.face or not self._face_was_chosen:
             highest = max(shown.faces, key=lambda face: face.track.verdict.score or 0, default=None)
             self.face_id = highest.id if highest else None
@@ -252,7 +299,7 @@ class Workspace(QObject):
 
     def _check(self, exhibit: Exhibit) -> None:
         """Results drawn over some other file's pixels would mislead, so looking at an exhibit checks it."""
-        state = fingerprint_of(exhibit.path) if exhibit.path.exists() else None
+        state = fingerprint_of(exhibit.path) if is_present(exhibit.path) else None
         if state is None or self._checked.get(exhibit) != state:
             check_unchanged(exhibit, self.check_open)
             self._checked[exhibit] = state

@@ -11,10 +11,13 @@ from seamlight_app.gui.state.inspection import Inspection
 from seamlight_app.gui.state.playback import Playback
 from seamlight_app.gui.state.shown import Shown
 from seamlight_app.gui.state.workspace import Workspace
+from seamlight_app.gui.viewer.bookmark_box import BookmarkBox
 from seamlight_app.gui.viewer.timeline import Timeline
 from seamlight_app.gui.viewer.video_view import VideoView
 from seamlight_app.gui.widgets import theme
 from seamlight_app.gui.widgets.common import STRETCH, boxed, choice, column, label, row, tool
+
+_MOST_REMARKS = 2  # the File tab has them all
 
 
 class Player(QWidget):
@@ -34,15 +37,19 @@ class Player(QWidget):
             box.setSizeAdjustPolicy(box.SizeAdjustPolicy.AdjustToContents)
             box.activated.connect(lambda: workspace.choose_runs(self.run.currentData(), self.compared.currentData()))
         self._runs = boxed(row(self.run, label("compared with (blue)", "faint"), self.compared, STRETCH))
+        self.part, self.bookmark = choice("Part of the file"), BookmarkBox(workspace, playback, self.view)
+        self.part.setSizeAdjustPolicy(self.part.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.part.activated.connect(lambda: workspace.choose_part(self.part.currentData()))
+        self.part.hide()
         steps = (tool(actions[name]) for name in ("step_back", "play", "step", "next_stretch", "bookmark"))
         transport = row(*steps, self.place, STRETCH, tool(actions["score_range"], text=True), self._zoom)
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        splitter.addWidget(boxed(column(self.view, transport)))
+        splitter.addWidget(boxed(column(self.view, self.bookmark, transport)))
         splitter.addWidget(self.timeline)
         splitter.setStretchFactor(0, 3)
         splitter.setStretchFactor(1, 1)
         splitter.setSizes([450, 150])
-        layout = column(self.outcome, self.meaning, splitter, self._runs, margin=5)
+        layout = column(self.outcome, self.meaning, self.part, splitter, self._runs, margin=5)
         layout.setStretchFactor(splitter, 1)
         self.setLayout(layout)
         self.view.zoomed.connect(lambda: self._zoom.setText(f"{self.view.zoom:.0%}"))
@@ -57,6 +64,7 @@ class Player(QWidget):
         self._show_outcome()
         if shown := self._workspace.shown:
             self._show_runs(shown)
+            self._show_parts(shown)
 
     def _go_to_a_face(self) -> None:
         """A file whose first frame does not show its main face opens on a frame that does."""
@@ -73,8 +81,11 @@ class Player(QWidget):
             verdict, limits = shown.review.verdict, shown.run.summary.settings.thresholds
             title = f"{theme.MARKS[verdict.outcome]} {wording.brief(verdict)}"
             title += "" if verdict.score is None else f" · {wording.score(verdict.score)}"
-            remarks = wording.damage(shown.run.analysis), "" if limits.validated else wording.UNVALIDATED
-            meaning = " ".join(filter(None, (wording.MEANINGS[verdict.outcome], *remarks)))
+            remarks = (
+                *wording.remarks(shown.run.analysis, _MOST_REMARKS),
+                "" if limits.validated else wording.UNVALIDATED,
+            )
+            meaning = " ".join(filter(None, (wording.meaning(verdict), *remarks)))
             colour = theme.current().colour(verdict.outcome).name()
         elif item and item.waiting:
             title, meaning = "Analysing…", "Scores appear as they come. The outcome follows when the file is done."
@@ -97,6 +108,17 @@ class Player(QWidget):
                 box.addItem(f"Run {run.id}: {run.settings.model_name}, {wording.number(run.verdict.score)}", run.id)
         self.run.setCurrentIndex(self.run.findData(shown.run.summary.id) if shown.run else -1)
         self.compared.setCurrentIndex(self.compared.findData(shown.compared.id) if shown.compared else 0)
+
+    def _show_parts(self, shown: Shown) -> None:
+        parts = shown.review.parts if shown.review else ()
+        self.part.setVisible(bool(parts))
+        self.part.clear()
+        for part in parts:
+            facts, verdict = part.analysis.facts, part.verdict
+            score = "" if verdict.score is None else f", {wording.number(verdict.score)}"
+            outcome = f"{theme.MARKS[verdict.outcome]} {wording.brief(verdict)}{score}"
+            self.part.addItem(f"Part {facts.part} of {facts.parts}: {facts.part_name} · {outcome}", facts.part)
+        self.part.setCurrentIndex(self.part.findData(shown.source.number))
 
     def _show_place(self) -> None:
         screen, facts, speed = self._playback.screen, self._playback.facts, self._playback.speed

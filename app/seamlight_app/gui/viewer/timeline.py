@@ -109,7 +109,7 @@ class Timeline(QWidget):
                 QRectF(left, 0, max(1, right - left), height), theme.see_through(QColor(colours.accent), 60)
             )
         painter.setPen(QColor(colours.text))
-        for note in self._workspace.shown.annotations if self._workspace.shown else ():
+        for note in self._workspace.shown.bookmarks if self._workspace.shown else ():
             if note.time is not None:
                 painter.drawText(QRectF(self.x_of(note.time) - 10, -2, 20, 16), Qt.AlignmentFlag.AlignCenter, "▼")
         if playback.facts:

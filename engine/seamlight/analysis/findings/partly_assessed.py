@@ -1,0 +1,71 @@
+"""Much of the file could not be scored, so a low score on the rest does not clear it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from seamlight.analysis.reasons import REASONS
+from seamlight.analysis.results import Analysis, Cap, Finding, Sample
+from seamlight.runtime.worker import Worker
+
+MOST_DECLINED = 1 / 3  # of the time that faces are in view, each face counting by itself
+LONGEST_DECLINED = 10.0  # seconds in a row, for one face
+MOST_DAMAGED = 0.1  # of a part's frames
+
+
+def find(analysis: Analysis, worker: Worker) -> Iterator[Finding]:
+    for unread in analysis.unread:
+        yield _finding(f"{unread.name} could not be read ({unread.error})", unread.part)
+    for part in analysis.each_part:
+        # If nothing at all was scored, the outcome already says so, and why.
+        declined = _declined(part) if analysis.verdict.score is not None else ()
+        for text, stretch in (*_damaged(part), *declined):
+            place = f"in {part.facts.part_name}, " if part.facts.parts > 1 else ""
+            yield _finding(place + text, part.facts.part if place else None, stretch)
+
+
+def _finding(text: str, part: int | None, stretch: tuple[float, float] | None = None) -> Finding:
+    return Finding(Cap.PARTLY_ASSESSED, f"Partly assessed: {text}.", part, stretch)
+
+
+def _damaged(part: Analysis) -> Iterator[tuple[str, None]]:
+    facts, unreadable = part.facts, set(part.coverage.unreadable)
+    chosen = sorted(unreadable.union(part.coverage.examined))
+    # Each sampled frame stands for those up to the next, so that a closer look elsewhere does not shrink the share.
+    lost = sum(
+        after - frame for frame, after in zip(chosen, [*chosen[1:], facts.frames], strict=True) if frame in unreadable
+    )
+    if (share := (lost + facts.missing_frames) / (facts.frames + facts.missing_frames)) > MOST_DAMAGED:
+        yield f"about {share:.0%} of the frames are damaged or missing", None
+
+
+def _declined(part: Analysis) -> Iterator[tuple[str, tuple[float, float] | None]]:
+    samples = [sample for track in part.tracks for sample in track.samples]
+    declined = [sample for sample in samples if sample.score is None]
+    if not declined:
+        return
+    spells = [
+        list(spell)
+        for track in part.tracks
+        for unscored, spell in groupby(track.samples, lambda sample: sample.score is None)
+        if unscored
+    ]
+    longest, share = max(spells, key=_seconds), _seconds(declined) / _seconds(samples)
+    stretch = (longest[0].start, longest[-1].end) if part.facts.frames > 1 else None
+    if share > MOST_DECLINED + 1e-9 and stretch:
+        yield f"faces were not assessed for {share:.0%} of their time in view ({_cause(declined)})", stretch
+    elif share > MOST_DECLINED + 1e-9:
+        faces = f"{len(declined)} of {len(samples)} faces" if len(samples) > 1 else "the only face"
+        yield f"{faces} could not be assessed ({_cause(declined)})", None
+    elif _seconds(longest) >= LONGEST_DECLINED:
+        yield f"a face was not assessed for {_seconds(longest):.0f} seconds in a row ({_cause(longest)})", stretch
+
+
+def _seconds(samples: Sequence[Sample]) -> float:
+    """A still's samples cover no time, and so count alike."""
+    return sum(max(sample.end - sample.start, 1e-6) for sample in samples)
+
+
+def _cause(declined: Sequence[Sample]) -> str:
+    (commonest, _), *others = Counter(sample.declined for sample in declined if sample.declined).most_common()
+    return f"mostly {REASONS[commonest]}" if others else REASONS[commonest]
