@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from seamlight.core.arrays import Floats, Picture
 from seamlight.datasets import warps
-from seamlight.datasets.degradations import relight, transmit
+from seamlight.datasets.degradations import h264, jpeg, relight, transmit
 from seamlight.datasets.pairs import Pair
 from seamlight.datasets.portraits import Portrait
 from seamlight.datasets.treatments import TREATMENTS
@@ -56,6 +56,14 @@ def as_filmed(seed: int, face: Portrait, mask: Floats | None, pixels: int, margi
         picture, mask = picture[top:bottom, left:right], mask[top:bottom, left:right]
         region = region._replace(x=x - left, y=y - top)
     return _cropped(rng, picture, mask, region, pixels, margin)
+
+
+def as_saved(seed: int, face: Portrait, mask: Floats | None, pixels: int, margin: float) -> Example:
+    """The crop of a good copy: perhaps relit, and encoded once more with little loss."""
+    rng = np.random.default_rng(seed)
+    picture = relight(rng, face.picture) if rng.random() < 0.5 else face.picture
+    picture = h264(picture, int(rng.integers(16, 27))) if rng.random() < 0.7 else jpeg(picture, int(rng.integers(75, 98)))
+    return as_framed(int(rng.integers(1 << 30)), Portrait(picture, face.landmarks), mask, pixels, margin)
 
 
 def as_framed(seed: int, face: Portrait, mask: Floats | None, pixels: int, margin: float) -> Example:

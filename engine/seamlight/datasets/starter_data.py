@@ -9,10 +9,9 @@ from seamlight.datasets.labelled import LabelledFile, read_labelled
 
 def training_files(data: Path) -> list[LabelledFile]:
     """Grouped into the folders that the starter's recipe names."""
-    swaps = read_labelled(data / "videos" / "sdfvd")
     return [
         *read_labelled(data / "train"),
-        *(replace(file, scene=f"sdfvd {file.path.stem.lstrip('vs')}") for file in swaps),
+        *commercial_swaps(data, "train"),
         *(replace(file, group=f"{file.group}-videos") for file in current(data, "videos", "train")),
         *(replace(file, group=f"{file.group}-stills") for file in current(data, "stills", "train")),
         *(replace(file, group="fairface") for file in people(data, "train")),
@@ -27,6 +26,12 @@ def current(data: Path, medium: str, split: str) -> list[LabelledFile]:
         replace(file, group=file.group if file.forged else "genuine", scene=index[file.path]["pair"])
         for file in read_labelled(data / "current" / medium / split)
     ]
+
+
+def commercial_swaps(data: Path, split: str) -> list[LabelledFile]:
+    """SDFVD's pairs: the odd ones to learn from, and the even ones to measure on."""
+    files = ((file, int(file.path.stem.lstrip("vs"))) for file in read_labelled(data / "videos" / "sdfvd"))
+    return [replace(file, scene=f"sdfvd {pair}") for file, pair in files if pair % 2 == (split == "train")]
 
 
 def people(data: Path, split: str, by: str = "gender") -> list[LabelledFile]:

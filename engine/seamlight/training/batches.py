@@ -9,7 +9,7 @@ from torch import Tensor
 
 from seamlight.core.arrays import Floats
 from seamlight.datasets.degradations import h264
-from seamlight.datasets.examples import Example, as_filmed, as_framed, treated
+from seamlight.datasets.examples import Example, as_filmed, as_framed, as_saved, treated
 from seamlight.datasets.pairs import Pair
 from seamlight.datasets.portraits import Portrait
 from seamlight.training.mix import Source
@@ -57,9 +57,9 @@ class Batches:
 
     def _example(self, seed: int, degraded: bool, face: Portrait, mask: Floats | None = None) -> Example:
         recipe = self._recipe
-        if degraded and recipe.degrade:
+        if recipe.degrade and degraded:
             return as_filmed(seed, face, mask, recipe.pixels, recipe.margin, recipe.motion)
-        return as_framed(seed, face, mask, recipe.pixels, recipe.margin)
+        return (as_saved if recipe.degrade else as_framed)(seed, face, mask, recipe.pixels, recipe.margin)
 
     def _compressed(self, face: Portrait) -> Portrait:
         twin = h264(face.picture, self._recipe.compression.quantiser) if face.twin is None else face.twin

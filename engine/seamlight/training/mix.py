@@ -21,7 +21,7 @@ class Source(NamedTuple):
     pairs: BlendedPairs | LabelledPairs
     share: float
     head: int = 0
-    degraded: float = 1.0  # the share of its pairs
+    degraded: float = 1.0  # the share of its pairs that may be degraded heavily
 
 
 def plain_mix(genuine: Sequence[Portrait], forged: Sequence[Portrait], recipe: Recipe) -> list[Source]:

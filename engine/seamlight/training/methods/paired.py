@@ -1,5 +1,7 @@
 """Supervised training on pairs of a genuine and a forged crop."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -8,6 +10,7 @@ from seamlight.models.low_rank_vit import LowRankVit
 from seamlight.training.trainer import Batch, Losses
 
 _KIND_WEIGHT = 0.15
+_PATCH_PRIOR = -1.0  # log-odds: half of the crops are forged, but only about a quarter of the patches
 
 
 def pair_loss(genuine: Tensor, forged: Tensor) -> Tensor:
@@ -39,12 +42,12 @@ class Paired(nn.Module):
         own = kinds.repeat(2)[:, None]
         both = (opinions.face + opinions.pooled) / 2
         entropy = functional.binary_cross_entropy_with_logits
-        patches = opinions.patches.take_along_dim(own[..., None], 2)[..., 0]
+        patches = opinions.patches.take_along_dim(own[..., None], 2)[..., 0] + _PATCH_PRIOR
         # Each opinion must be right alone, so that neither leans on the other.
         return {
             "face": entropy(opinions.face.take_along_dim(own, 1)[:, 0], labels) / 2,
             "pooled": entropy(opinions.pooled.take_along_dim(own, 1)[:, 0], labels) / 4,
-            "fused": entropy(both.logsumexp(1), labels) / 2,
+            "fused": entropy(both.logsumexp(1) - math.log(both.shape[1]), labels) / 2,
             "pair": pair_loss(*both.take_along_dim(own, 1)[:, 0].chunk(2)) / 2,
             "patch": patch_loss(patches, shares.take_along_dim(kept, 1), batch["mask_known"]) / 2,
             "kind": functional.cross_entropy(both[len(kinds) :], kinds) * _KIND_WEIGHT,
