@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import norm
 
 from seamlight.analysis.thresholds import fit_thresholds
 from seamlight.core.log_odds import to_log_odds, to_score
@@ -17,7 +18,7 @@ from seamlight.errors import SeamlightError
 from seamlight.evaluation import metrics
 from seamlight.evaluation.validation import Evaluation, Trial
 from seamlight.models.library import SHIPPED, find_model
-from seamlight.training.recipes import Compression, DomainAlignment, Head, Part, Recipe, read_recipe
+from seamlight.training.recipes import CardText, Compression, DomainAlignment, Head, Part, Recipe, read_recipe
 from seamlight_resources import FOLDER
 
 TRAINING_PAGE = Path(__file__).parents[2] / "docs" / "training.md"
@@ -37,13 +38,14 @@ def test_equal_error_rate_and_interval_for_two_normal_classes():
     assert 0.89 < low < 0.921 < high < 0.95
 
 
-def test_thresholds_hold_on_average_for_new_files():
+@pytest.mark.parametrize("files", [60, 400])
+def test_the_rates_hold_for_new_files_at_least_four_times_in_five(files):
     rng, rates = np.random.default_rng(0), []
-    new_genuine, new_forged = ([to_score(z) for z in rng.normal(mean, 1, 4000)] for mean in (-2, 0))
-    for _ in range(60):
-        limits = fit_thresholds(*([to_score(z) for z in rng.normal(mean, 1, 199)] for mean in (-2, 0)), "")
-        rates.append([np.mean(np.array(new_genuine) >= limits.upper), np.mean(np.array(new_forged) < limits.lower)])
-    assert np.mean(rates, axis=0) == pytest.approx([0.02, 0.10], rel=0.25)
+    for _ in range(300):
+        limits = fit_thresholds(*([to_score(z) for z in rng.normal(mean, 1, files)] for mean in (-2, 0)), "")
+        rates.append([norm.sf(to_log_odds(limits.upper), -2), norm.cdf(to_log_odds(limits.lower))])
+    held = np.mean(np.array(rates) <= (0.02, 0.10), axis=0)
+    assert 0.75 < held.min() <= held.max() < 0.95
 
 
 def test_too_few_genuine_files_set_no_thresholds():
@@ -157,6 +159,6 @@ def test_each_named_recipe_reads_and_is_documented(path):
 
 
 def test_every_recipe_key_is_documented():
-    for struct in (Recipe, Head, Part, DomainAlignment, Compression):
+    for struct in (Recipe, CardText, Head, Part, DomainAlignment, Compression):
         for key in struct.__struct_fields__:
             assert re.search(rf"`\[?{key}\b", TRAINING_PAGE.read_text()), key

@@ -56,7 +56,8 @@ def _print(evaluation: Evaluation, name: str) -> None:
 def _write_copy(arguments: Namespace, model: Model, evaluation: Evaluation, name: str) -> None:
     if arguments.set_thresholds:
         # Error counts belong to their thresholds, and these files cannot vouch for thresholds set on them.
-        card = replace(model.card, thresholds=evaluation.fitted_thresholds(name), validation=())
+        limits = evaluation.fitted_thresholds(name).succeeding(model.card.thresholds)
+        card = replace(model.card, thresholds=limits, validation=())
         done = f"thresholds {card.thresholds.lower:.3f} and {card.thresholds.upper:.3f}. Validate it on other files"
     else:
         methods = evaluation.by_method()

@@ -146,7 +146,7 @@ class _Job:
             name=out.stem,
             description=f"Adapted from {parent.card.name} to {self._census.used} files of unknown origin.",
             architecture=replace(parent.card.architecture, readouts=len(network.added_heads)),
-            thresholds=limits,
+            thresholds=limits.succeeding(parent.card.thresholds),
             validation=(),  # error rates belong to one set of weights
             training_sets=(*parent.card.training_sets, TrainingSet("adaptation", faces, "the laboratory's own")),
             lineage=Lineage(parent.sha256, parent.card.name, files, checks),

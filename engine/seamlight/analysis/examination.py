@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 
 from seamlight.analysis import sampling
 from seamlight.analysis.outcomes import judge_file, judge_tracks
@@ -43,7 +44,8 @@ class Examination:
         self._samples: dict[int, list[Sample]] = defaultdict(list)
         self._examined: set[int] = set()
         self._unreadable: set[int] = set()
-        self._tracker = Tracker()
+        self._new_tracker = partial(Tracker, greedy=settings.rules is Rules.FIRST)
+        self._tracker = self._new_tracker()
         self._decoded = 0
         self._next_partial = 0.0
 
@@ -65,7 +67,7 @@ class Examination:
     def _restore(self, earlier: Analysis) -> None:
         self._samples.update({track.id: list(track.samples) for track in earlier.tracks})
         self._examined, self._unreadable = set(earlier.coverage.examined), set(earlier.coverage.unreadable)
-        self._tracker, self._decoded = Tracker(earlier.coverage.cuts), earlier.coverage.decoded
+        self._tracker, self._decoded = self._new_tracker(earlier.coverage.cuts), earlier.coverage.decoded
 
     def _pass(self, stage: str, chosen: set[int], first: bool = False) -> None:
         frames = sorted(chosen - self._examined - self._unreadable)
@@ -88,7 +90,7 @@ class Examination:
 
     def _relink(self, frames: Sequence[int]) -> dict[int, list[Region]]:
         """Each later pass starts from stored results alone, so it goes the same way after a case is reopened."""
-        self._tracker = Tracker(self._tracker.cuts)
+        self._tracker = self._new_tracker(self._tracker.cuts)
         for track, samples in self._samples.items():
             for sample in samples:
                 self._tracker.place(track, sample.frame, sample.time, sample.region)

@@ -6,8 +6,9 @@ rate of a crowd or a long video at that of a single face. A shorter stretch coun
 its own track. A high score that neighbouring frames do not confirm flags nothing.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
@@ -17,7 +18,7 @@ from seamlight.analysis.series import WINDOW_SECONDS as WINDOW_SECONDS
 from seamlight.analysis.series import Series
 from seamlight.core.log_odds import to_log_odds, to_score
 from seamlight.faces.records import Decline
-from seamlight.models.card import Thresholds
+from seamlight.models.card import ADDED, ANY_KIND, Thresholds
 
 FALSE_ALARM_RATE = 0.02
 CONFIRMING_SECONDS = 0.3
@@ -53,6 +54,8 @@ def judge_tracks(
         if rules > Rules.FIRST and verdict.outcome is Outcome.FLAGGED and not _confirmed(each, thresholds, frames):
             verdict = Verdict(Outcome.INCONCLUSIVE, to_score(upper - 0.01))
         stretches = _merged(series[track].stretches(upper), short) if verdict.outcome is Outcome.FLAGGED else ()
+        if verdict.outcome is Outcome.FLAGGED:
+            verdict = replace(verdict, most_like=_most_like(each, thresholds))
         tracks.append(Track(track, tuple(each), verdict, stretches))
     return tuple(tracks)
 
@@ -79,6 +82,20 @@ def bonferroni_correction(chances: float, thresholds: Thresholds) -> float:
 def _confirmed(samples: Sequence[Sample], thresholds: Thresholds, frames: int) -> bool:
     high = [sample.end - sample.start for sample in samples if (sample.score or 0) >= thresholds.upper]
     return len(high) >= _CONFIRMING_SHARE * frames or (len(high) > 1 and round(sum(high), 5) >= CONFIRMING_SECONDS)
+
+
+def _most_like(samples: Sequence[Sample], thresholds: Thresholds) -> str | None:
+    """The head that is highest on average, in log-odds weighted by time, over the samples that reach the threshold.
+
+    An added head names no kind, so none is named where the others would not have reached it without that head.
+    """
+    totals: dict[str, float] = defaultdict(float)
+    for sample in samples:
+        kinds = {name: to_log_odds(score) for name, score in sample.heads.items() if not name.startswith(ADDED)}
+        if len(kinds) > 1 and np.logaddexp.reduce([*kinds.values()]) >= to_log_odds(thresholds.upper) - 1e-3:
+            for name, log_odds in kinds.items():
+                totals[name] += log_odds * max(sample.end - sample.start, 1e-6)
+    return max(totals, key=totals.__getitem__) if totals and ANY_KIND not in totals else None
 
 
 def _merged(long: Sequence[Stretch], short: Sequence[Stretch]) -> tuple[Stretch, ...]:

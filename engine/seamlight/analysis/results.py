@@ -61,6 +61,7 @@ class Verdict:
     score: float | None = None
     reason: Decline | None = None  # why it was not assessed
     cap: Cap | None = None  # why it is inconclusive despite a low score
+    most_like: str | None = None  # if flagged: the head that raised the score, where the detector has several
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,9 @@ def as_saved(seed: int, face: Portrait, mask: Floats | None, pixels: int, margin
     """The crop of a good copy: perhaps relit, and encoded once more with little loss."""
     rng = np.random.default_rng(seed)
     picture = relight(rng, face.picture) if rng.random() < 0.5 else face.picture
-    picture = h264(picture, int(rng.integers(16, 27))) if rng.random() < 0.7 else jpeg(picture, int(rng.integers(75, 98)))
+    picture = (
+        h264(picture, int(rng.integers(16, 27))) if rng.random() < 0.7 else jpeg(picture, int(rng.integers(75, 98)))
+    )
     return as_framed(int(rng.integers(1 << 30)), Portrait(picture, face.landmarks), mask, pixels, margin)
 
 

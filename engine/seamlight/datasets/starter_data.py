@@ -4,7 +4,10 @@ import csv
 from dataclasses import replace
 from pathlib import Path
 
+from seamlight.datasets.degradations import recompress
 from seamlight.datasets.labelled import LabelledFile, read_labelled
+
+_CHOOSING_SCENES = ("183", "253", "469", "481")
 
 
 def training_files(data: Path) -> list[LabelledFile]:
@@ -16,6 +19,29 @@ def training_files(data: Path) -> list[LabelledFile]:
         *(replace(file, group=f"{file.group}-stills") for file in current(data, "stills", "train")),
         *(replace(file, group="fairface") for file in people(data, "train")),
     ]
+
+
+def choosing_files(data: Path, scratch: Path) -> list[LabelledFile]:
+    """Those that thresholds are set on. Recompressed copies of the genuine clips are written to `scratch`."""
+    stills = research(data, "ffpp-faces", "train") + research(data, "dfdc-faces", "train")
+    clips = [LabelledFile(path, False, "clips") for path in sorted((data / "videos" / "genuine").iterdir())]
+    clips += [file for file in research(data, "ffpp-c23-videos") if not file.forged]
+    copies = [
+        LabelledFile(recompress(file.path, scratch / f"{number}.mp4", (28, 34, 40)[number % 3], 640), False, "copies")
+        for number, file in enumerate(clips)
+    ]
+    clips += [file for file in compressed_videos(data, "train") if not file.forged]
+    genuine = [*(file for file in stills if not file.forged), *people(data, "val"), *clips, *copies]
+    return [*current(data, "videos", "val"), *genuine, *[file for file in stills if file.forged][::4]]
+
+
+def research(data: Path, *folders: str) -> list[LabelledFile]:
+    return read_labelled(data.joinpath("research", *folders))
+
+
+def compressed_videos(data: Path, split: str) -> list[LabelledFile]:
+    files = research(data, "ffpp-c40-videos")
+    return [file for file in files if file.path.stem.startswith(_CHOOSING_SCENES) == (split == "train")]
 
 
 def current(data: Path, medium: str, split: str) -> list[LabelledFile]:

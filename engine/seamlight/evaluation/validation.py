@@ -10,9 +10,9 @@ import numpy as np
 
 from seamlight.analysis.analyzer import Analyzer
 from seamlight.analysis.examination import Watcher
-from seamlight.analysis.outcomes import judge_file, judge_tracks
 from seamlight.analysis.results import Analysis, Failure, Outcome, Sample, verdict_json
-from seamlight.analysis.thresholds import FEWEST_GENUINE, fit_thresholds, thresholds_from
+from seamlight.analysis.thresholds import FEWEST_GENUINE, fit_thresholds, lower_threshold, thresholds_from
+from seamlight.analysis.whole_file import join_parts, judge_together
 from seamlight.core.arrays import Floats
 from seamlight.core.progress import OnProgress, Progress, ignore
 from seamlight.datasets.labelled import LabelledFile
@@ -45,7 +45,7 @@ class Evaluation:
     def summary(self, name: str) -> Validation:
         """AUC and equal error rate are over the files that were scored; the tallies are over all."""
         genuine, forged = self.scores(False), self.scores(True)
-        tallies = self._tally(False), self._tally(True)
+        tallies = self.tally(False), self.tally(True)
         if not len(genuine) or not len(forged):
             return Validation(name, *tallies, None, None, None)
         low, high = metrics.auc_interval(genuine, forged)
@@ -68,12 +68,14 @@ class Evaluation:
         """What these files would have got under other thresholds. Their samples stay as they are."""
         trials = []
         for trial in self.trials:
-            tracks = judge_tracks({track.id: track.samples for track in trial.analysis.tracks}, thresholds)
-            trials.append(Trial(trial.file, replace(trial.analysis, tracks=tracks, verdict=judge_file(tracks))))
+            old = trial.analysis
+            parts = [replace(part, settings=replace(part.settings, thresholds=thresholds)) for part in old.each_part]
+            parts = [replace(part, tracks=tracks) for part, tracks in zip(parts, judge_together(parts), strict=True)]
+            trials.append(Trial(trial.file, join_parts(parts, old.unread, old.findings)))
         return Evaluation(trials, self.failures)
 
     def fitted_thresholds(self, name: str) -> Thresholds:
-        """Easy files would hide the false alarms of hard ones, so the threshold must also hold for each kind alone.
+        """Easy files would hide the errors on hard ones, so the thresholds must also hold for each kind alone.
 
         A file's score depends a little on the thresholds, through its Bonferroni correction, so the fit is repeated.
         """
@@ -83,8 +85,14 @@ class Evaluation:
             basis = f"{len(genuine)} genuine and {len(forged)} forged files of {name}"
             thresholds = fit_thresholds(genuine, forged, basis)
             for kind, scores in judged._genuine_by_kind().items():
-                if (alone := thresholds_from(scores.tolist(), [], "", False).upper) > thresholds.upper:
-                    thresholds = replace(thresholds, upper=alone, basis=f"{basis}, and raised for the genuine {kind}")
+                enough = len(scores) >= FEWEST_GENUINE
+                alone = fit_thresholds(scores, [], "") if enough else thresholds_from(scores, [], "", False)
+                if alone.upper > thresholds.upper:
+                    thresholds = replace(
+                        thresholds, upper=alone.upper, basis=f"{basis}, and raised for the genuine {kind}"
+                    )
+            if len(videos := judged._videos().scores(True)) >= FEWEST_GENUINE:
+                thresholds = replace(thresholds, lower=min(thresholds.lower, lower_threshold(videos.tolist())))
             judged = self.judged_by(thresholds)
         return thresholds
 
@@ -104,14 +112,17 @@ class Evaluation:
             "errors": [failure.as_json() for failure in self.failures],
         }
 
-    def _genuine_by_kind(self) -> dict[str, Floats]:
+    def _genuine_by_kind(self) -> dict[str, list[float]]:
         """The scores of each origin that has enough files to set a threshold by, and of the videos, however few."""
-        origins = {name: part.scores(False) for name, part in self._by(lambda trial: trial.file.group).items()}
+        origins = {name: part.scores(False).tolist() for name, part in self._by(lambda trial: trial.file.group).items()}
         kinds = {f"files of {name}": scores for name, scores in origins.items() if len(scores) >= FEWEST_GENUINE}
-        videos = Evaluation([trial for trial in self.trials if trial.analysis.facts.frames > 1]).scores(False)
-        return kinds | ({"videos": videos} if len(videos) else {})
+        videos = self._videos().scores(False).tolist()
+        return kinds | ({"videos": videos} if videos else {})
 
-    def _tally(self, forged: bool) -> Tally:
+    def _videos(self) -> "Evaluation":
+        return Evaluation([trial for trial in self.trials if trial.analysis.facts.frames > 1])
+
+    def tally(self, forged: bool) -> Tally:
         outcomes = Counter(trial.analysis.verdict.outcome for trial in self.trials if trial.file.forged == forged)
         return Tally(**{outcome.value: outcomes[outcome] for outcome in Outcome})
 

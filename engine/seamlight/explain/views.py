@@ -95,7 +95,7 @@ def thumbnails(part: Part, faces: Sequence[tuple[int, Region | None]]) -> Iterat
         for position, (index, region) in enumerate(faces):
             if index == frame.index:
                 if region:
-                    small = crop_face(picture, region._replace(angle=0), _THUMBNAIL_PIXELS, _CONTEXT)
+                    small = crop_face(picture, region, _THUMBNAIL_PIXELS, _CONTEXT)
                 else:
                     small = _shrunk(picture, _THUMBNAIL_PIXELS / max(picture.shape), cv2.INTER_AREA)
                 yield position, cv2.imencode(".jpg", small[..., ::-1])[1].tobytes()

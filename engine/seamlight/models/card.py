@@ -1,6 +1,6 @@
 """The model card: everything known about one set of weights. It is stored as the model file's metadata."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
@@ -9,6 +9,7 @@ FORMAT_VERSION = 4
 
 MOST_HEADS = 16  # of its own, and as many added ones
 ANY_KIND = "forgery"  # the name of a head that stands alone
+ADDED = "added"  # the start of the name of each head that an adaptation adds
 
 Kind = Literal["low_rank_vit", "classifier", "two_branch"]
 Share = Annotated[float, Meta(gt=0, lt=1)]
@@ -51,7 +52,7 @@ class Architecture:
 
     @property
     def head_names(self) -> tuple[str, ...]:
-        return *(self.heads or (ANY_KIND, *self.probes)), *(f"added {n + 1}" for n in range(self.readouts))
+        return *(self.heads or (ANY_KIND, *self.probes)), *(f"{ADDED} {n + 1}" for n in range(self.readouts))
 
 
 @dataclass(frozen=True)
@@ -63,10 +64,17 @@ class Thresholds:
     spread: Annotated[float, Meta(ge=0, le=100)]
     basis: str
     validated: bool = True
+    # Measured at these thresholds, on the output of current tools:
+    often_cleared: tuple[str, ...] = ()  # the kinds of forgery of which over a tenth gave no indication
+    kinds_named: tuple[int, int] | None = None  # flagged forgeries whose kind was named rightly, and all flagged ones
 
     def __post_init__(self) -> None:
         if self.lower > self.upper:
             raise ValueError("the lower threshold is above the upper one")
+
+    def succeeding(self, earlier: "Thresholds") -> "Thresholds":
+        """Counts belong to one model and its thresholds. What that missed is missed until shown otherwise."""
+        return replace(self, often_cleared=earlier.often_cleared, kinds_named=None)
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ from seamlight.models.file import Model, read_model, refuse_to_overwrite
 from seamlight.models.low_rank_vit import LowRankVit
 from seamlight.models.networks import build_network, save_network, torch_device
 from seamlight.training.mix import mix_of
-from seamlight.training.recipes import Head, Recipe
+from seamlight.training.recipes import CardText, Head, Recipe
 from seamlight.training.tuning import TrainingFaces, tune
 
 _FEWEST_FILES = 4
@@ -63,7 +63,9 @@ def train(
     ]
     card = ModelCard(
         name=out.stem,
-        description="Trained with `seamlight train`.",
+        description=recipe.card.description,
+        terms=recipe.card.licence,
+        blind_spots=recipe.card.blind_spots,
         architecture=recipe.network(),
         backbone=backbone,
         crop=crop,
@@ -97,7 +99,8 @@ def training_faces(faces: Sequence[LabelledFace], target: Sequence[Portrait] = (
 
 def checkpoints_for(data: TrainingFaces, recipe: Recipe, start: str) -> Path:
     """`start` is the hash of the weights that the run begins from. What comes after the long stage is left out."""
-    long_stage = msgspec.structs.replace(recipe, keep=1.0, heads=dict.fromkeys(recipe.heads, Head()), terms={})
+    heads = dict.fromkeys(recipe.heads, Head())
+    long_stage = msgspec.structs.replace(recipe, keep=1.0, heads=heads, terms={}, card=CardText())
     key = hashlib.sha256(msgspec.json.encode([start, long_stage]))
     for faces in (data.genuine, data.forged, data.target):
         key.update(b"".join(face.landmarks.tobytes() for face in faces) + b"|")

@@ -47,6 +47,12 @@ class Part(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("a part of the mix needs either genuine folders or a decoded blend")
 
 
+class CardText(Struct, frozen=True, forbid_unknown_fields=True):
+    description: str = "Trained with `seamlight train`."
+    licence: str = ""
+    blind_spots: tuple[str, ...] = ()
+
+
 class DomainAlignment(Struct, frozen=True, forbid_unknown_fields=True):
     """DomainForensics' two stages, and its ablations."""
 
@@ -106,6 +112,7 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     mix: tuple[Part, ...] = ()
     reconstructions: dict[str, Count] = {}
     terms: dict[str, str] = {}
+    card: CardText = CardText()
     adaptation: DomainAlignment = DomainAlignment()
     compression: Compression = Compression()
 

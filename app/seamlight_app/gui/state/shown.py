@@ -47,9 +47,9 @@ class ShownFace:
             return Position(after.box, after.region, after)
         if before is not after and before.end >= after.start:
             share = (time - before.time) / max(after.time - before.time, 1e-9)
-            mixed = [
-                a + (b - a) * share for a, b in zip(before.box + before.region, after.box + after.region, strict=True)
-            ]
+            turn = (after.region.angle - before.region.angle + 180) % 360 - 180  # the short way round
+            goal = after.box + after.region._replace(angle=before.region.angle + turn)
+            mixed = [a + (b - a) * share for a, b in zip(before.box + before.region, goal, strict=True)]
             return Position(tuple(mixed[:4]), Region(*mixed[4:]), None)
         return next((Position(s.box, s.region, None) for s in (before, after) if s.start <= time < s.end), None)
 
