@@ -1,5 +1,7 @@
 """Real encoded files, made on the spot."""
 
+import zipfile
+from contextlib import ExitStack
 from fractions import Fraction
 from functools import cache
 
@@ -89,3 +91,30 @@ def originals_and_copies(folder, scenes, forged=True, seed=0):
             picture = np.where(screened, screens, scene((140, 140, side, kind), size=(280, 280)))
             write_still(folder / f"{number}{'b' if kind else 'a'}.png", picture)
     return folder
+
+
+def write_zip(path, members, compression=zipfile.ZIP_DEFLATED):
+    """`members` maps names to bytes or to files."""
+    with zipfile.ZipFile(path, "w", compression) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content if isinstance(content, bytes) else content.read_bytes())
+    return path
+
+
+def write_pages(path, pictures, **options):
+    first, *rest = map(Image.fromarray, pictures)
+    first.save(path, save_all=True, append_images=rest, **options)
+    return path
+
+
+def write_streams(path, *videos):
+    """One file that holds the video stream of each of these."""
+    with av.open(str(path), "w") as container, ExitStack() as stack:
+        sources = [stack.enter_context(av.open(str(video))) for video in videos]
+        streams = [container.add_stream_from_template(source.streams.video[0]) for source in sources]
+        for source, stream in zip(sources, streams, strict=True):
+            for packet in source.demux(video=0):
+                if packet.size:
+                    packet.stream = stream
+                    container.mux(packet)
+    return path

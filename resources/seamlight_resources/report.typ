@@ -42,8 +42,11 @@
 // A long name with no spaces would otherwise run off the page. Boxes are laid out from left to right whatever they
 // hold, so a name with right-to-left letters gets zero-width spaces instead, which would spoil copying any other.
 #show regex("[^\s\u{200B}]{44,}"): word => if word.text.match(regex("^[0-9a-f]{64}$")) != none { word } else {
-  let chunks = word.text.clusters().chunks(11).map(chunk => chunk.join())
-  if word.text.contains(regex("[\u{0590}-\u{08FF}\u{FB1D}-\u{FDFF}\u{FE70}-\u{FEFC}]")) { chunks.join("\u{200B}") } else { chunks.map(box).join() }
+  if word.text.contains(regex("[\u{0590}-\u{08FF}\u{FB1D}-\u{FDFF}\u{FE70}-\u{FEFC}]")) {
+    word.text.matches(regex("([^_./-]\\p{M}*){1,14}[_./-]?|[_./-]")).map(piece => piece.text).join("\u{200B}")
+  } else {
+    word.text.clusters().chunks(11).map(chunk => box(chunk.join())).join()
+  }
 }
 
 #let hash(value) = text(font: "DejaVu Sans Mono", 7.6pt, value)
@@ -176,7 +179,7 @@
     (
       str(exhibit.number),
       exhibit.name,
-      [#outcome(exhibit.verdict) #for remark in exhibit.remarks [\ #small(remark)]],
+      [#outcome(exhibit.verdict) #for remark in (if exhibit.runs == () { (exhibit.meaning,) } else { exhibit.remarks }) [\ #small(remark)]],
       exhibit.verdict.score,
       link(target, context counter(page).at(target).first()),
     )

@@ -3,7 +3,6 @@ import json
 import re
 import shutil
 import subprocess
-import unicodedata
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,17 +23,13 @@ from seamlight.reports.details import Details, recall, remember
 from seamlight.reports.export import export_report
 from seamlight.reports.rerun import rerun
 from tests.footage import scene, write_still
+from tests.reports.reading import text_of
 
 MARKUP = '#panic("x") *b* $a$ <b>@c</b> \\ // d'
 DETAILS = Details(
     "Laboratoire Général", "实验室", paper="letter", case_number=MARKUP, requester="مختبر", scope="\x07\U000e0fff"
 )
 BANNED = re.compile(r"\b(fake|real|authentic|probability|confiden(ce|t)|compli(es|ant))\b|[✓✔✅]", re.IGNORECASE)
-
-
-def text_of(folder):
-    pages = (page.extract_text() for page in PdfReader(folder / "report.pdf").pages)
-    return " ".join(unicodedata.normalize("NFKC", " ".join(pages)).split())
 
 
 @pytest.fixture(scope="module")

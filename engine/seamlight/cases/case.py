@@ -24,6 +24,7 @@ _CORRECTIONS = """
 WITH RECURSIVE lineage(run) AS (SELECT ? UNION SELECT extends FROM runs JOIN lineage ON runs.id = lineage.run)
 SELECT kind, track, target, text, id, made, coalesce(part, 1) FROM corrections WHERE run IN lineage ORDER BY id
 """
+_EARLIER_FAILURE = "SELECT message FROM failures JOIN locations USING (path) WHERE evidence = ? ORDER BY failures.id"
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,8 @@ class Case:
                 verdict = self.review(self.runs.load(exhibit, run)).verdict
             since = "SELECT message FROM failures WHERE path = ? AND after_run >= ? ORDER BY id DESC"
             (error,) = db.execute(since, [name, run.id if run else 0]).fetchone() or ("",)
+            if exhibit and not run and not error:  # moving a file that could not be read does not mend it
+                (error,) = db.execute(_EARLIER_FAILURE, [exhibit.id]).fetchone() or ("",)
             waiting = db.execute("SELECT 1 FROM waiting WHERE path = ?", [name]).fetchone()
         return Item(path, exhibit, verdict, error, bool(waiting))
 

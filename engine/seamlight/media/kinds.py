@@ -79,17 +79,21 @@ _BY_NAME |= {".zip": "ZIP archive"}
 _STREAMS = [
     re.compile(each, re.DOTALL)
     for each in (
-        rb"\0\0\x01(?:\xba.{8,17}\0\0\x01[\xbb-\xef]|[\x27\x47\x67].{4,200}?\0\0\x01[\x28\x48\x68]|\x40\x01\x0c.\xff\xff)",
+        rb"\0\0\x01\xba(?:[\x21-\x2f].{7}|[\x44-\x7f].{8}[\xf8-\xff].{0,7})\0\0\x01[\xbb-\xef]",
+        rb"\0\0\x01[\x27\x47\x67][\x42\x4d\x58\x64\x6e\x7a\xf4].{4,200}?\0\0\x01[\x28\x48\x68]",
+        rb"\0\0\x01\x40\x01\x0c.\xff\xff",
         rb"DHAV[\xf0\xf1\xfc\xfd]",
     )
 ]
-_TRANSPORT_STREAM = re.compile(rb"G(?:(?:.{187}G){6}|(?:.{191}G){6}|(?:.{203}G){6})", re.DOTALL)
+_TRANSPORT_STREAM = re.compile(
+    b"|".join(rb"(?:G..[\x10-\xff].{%d}){7}" % (size - 4) for size in (188, 192, 204)), re.DOTALL
+)
 # As in a browser's cache, where the address comes before the picture. Each pattern, and how far into the file it lies.
 _WRAPPED = [
     (re.compile(pattern, re.DOTALL), offset)
     for pattern, offset in (
         (rb"\xff\xd8\xff(?:\xe0\0\x10JFIF|\xe1..Exif|\xdb\0[\x43\x84][\0\x01]|\xfe\0.Lavc)", 0),
-        (rb"\x89PNG\r\n\x1a\n", 0),
+        (rb"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", 0),
         (rb"RIFF....WEBPVP8", 0),
         (rb"ftyp(?<=\0\0\0.ftyp)", 4),
     )

@@ -12,13 +12,14 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
-from PIL import Image, UnidentifiedImageError
+from PIL import Image, ImageChops, ImageStat, UnidentifiedImageError
 
 from seamlight.errors import MediaError
 from seamlight.media import appended, tiff
 from seamlight.media.archives import members_of
 from seamlight.media.container import stream_positions
 from seamlight.media.content import Content, Excerpt, mapped
+from seamlight.media.facts import refuse_if_huge
 from seamlight.media.files import content_of, explained
 from seamlight.media.kinds import HEAD_BYTES, Family, kind_of
 from seamlight.media.source import Source
@@ -27,6 +28,8 @@ from seamlight.media.video import Video
 
 MOST_PARTS = 500
 _MOST_JPEGS_IN_A_PHOTOGRAPH = 8  # more than that, with no index of them, are a recording
+
+_SAME_PICTURE = 4  # the mean difference in grey levels between tiny copies
 
 _PICTURE_INDEX = b"MPF\0"
 _MAP = re.compile(rb"hdrgm:|HDRGainMap|iso:ts:21496|AuxiliaryImageType|depthData:|portraitEffectsMatte")
@@ -143,7 +146,7 @@ def _of_jpeg(content: Content) -> Iterator[_Listed]:
         excerpt = Excerpt(data[piece.start : piece.end])
         if piece.is_video:
             yield from _of_inner_video(excerpt, "embedded video")
-        elif not _is_auxiliary(piece, excerpt, first, previews):
+        elif not _is_auxiliary(piece, excerpt, content, previews):
             pictures += 1
             yield _Listed(f"picture {pictures}", partial(_picture, excerpt))
 
@@ -170,14 +173,24 @@ def _previews(content: Content) -> set[int]:
     return set()
 
 
-def _is_auxiliary(piece: appended.Piece, excerpt: Excerpt, first: appended.Piece, previews: set[int]) -> bool:
-    """A map says that it is one, or is grey and smaller than the photograph. A preview may be padded."""
+def _is_auxiliary(piece: appended.Piece, excerpt: Excerpt, content: Content, previews: set[int]) -> bool:
+    """A map says that it is one, or is grey and smaller. A thumbnail is indexed as one, or is a much smaller copy."""
     if _MAP.search(piece.metadata):
         return True
-    with suppress(MediaError, UnidentifiedImageError), open_image(excerpt) as image:
-        is_preview = any(0 <= length - len(excerpt.data) < 512 for length in previews)
-        return image.width < first.size[0] and (is_preview or image.mode == "L")
+    with suppress(MediaError, OSError), open_image(excerpt) as image, open_image(content) as photograph:
+        indexed = any(0 <= length - len(excerpt.data) < 512 for length in previews)  # it may be padded
+        if image.width < photograph.width and (indexed or (image.mode == "L" != photograph.mode)):
+            return True
+        return 2 * image.width <= photograph.width and _look_alike(image, photograph)
     return False
+
+
+def _look_alike(*images: Image.Image) -> bool:
+    for image in images:
+        refuse_if_huge(*image.size)
+        image.draft("L", (32, 32))
+    difference = ImageChops.difference(*(image.convert("L").resize((32, 32)) for image in images))
+    return ImageStat.Stat(difference).mean[0] < _SAME_PICTURE
 
 
 def _unread(name: str, cause: str) -> _Listed:
