@@ -7,10 +7,11 @@ import pytest
 
 from seamlight.cases.case import Case
 from seamlight.errors import CaseError, MediaError, ModelError
-from seamlight.media.files import open_media
+from seamlight.media.files import find_media
+from seamlight.media.parts import MediaFile
 from seamlight.models.file import read_model
 from seamlight.runtime.worker import Worker
-from tests.footage import numbered, write_still, write_video
+from tests.footage import numbered, write_pages, write_still, write_streams, write_video, write_zip
 
 ROUNDS = 80
 
@@ -29,7 +30,14 @@ def mutants(original, path, reach=None):
 
 
 def read_frames(path):
-    with open_media(path) as source:
+    for member in find_media([path]):
+        file = MediaFile(member)
+        for number in range(1, len(file.names) + 1):
+            read_part(file, number)
+
+
+def read_part(file, number):
+    with file.open(number) as source:
         count = source.facts.frames
         for wanted in (range(0, count, 3), [count // 2]):
             for frame in source.scan(wanted, watch=True):
@@ -50,6 +58,27 @@ def test_media(worker, tmp_path, suffix):
     path = tmp_path / f"a.{suffix}"
     moving = suffix in ("mp4", "mkv", "ts", "avi", "h264", "flv")
     original = write_video(path, numbered(45)) if moving else write_still(path, next(numbered(1)))
+    survives(worker, original, tmp_path)
+
+
+@pytest.mark.parametrize("kind", ["pages.tif", "pictures.mpo", "animated.avif", "streams.mkv", "motion.jpg", "a.zip"])
+def test_files_with_several_parts_or_members(worker, tmp_path, kind):
+    path, clip = tmp_path / kind, write_video(tmp_path / "clip.mp4", numbered(4))
+    still = write_still(tmp_path / "still.jpg", next(numbered(1)))
+    if kind == "streams.mkv":
+        write_streams(path, clip, clip)
+    elif kind == "motion.jpg":
+        path.write_bytes(still.read_bytes() + clip.read_bytes())
+    elif kind == "a.zip":
+        # Damage to a member always fails its checksum, so some must land where it does no harm.
+        others = {"other": random.Random(0).randbytes(40_000)}
+        write_zip(path, others | {"clip": clip, "inner": write_zip(tmp_path / "inner", {"still": still})})
+    else:
+        write_pages(path, numbered(2))
+    survives(worker, path, tmp_path)
+
+
+def survives(worker, original, tmp_path):
     refused = 0
     for mutant in mutants(original, tmp_path / "mutant"):
         try:

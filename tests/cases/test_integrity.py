@@ -42,6 +42,12 @@ def test_a_case_whose_end_was_cut_off_fails_however_it_is_moved_or_worked_on(cas
     assert problems(case_path) == [], "the case alone cannot show it"
 
 
+def test_a_case_that_was_emptied_fails(tmp_path):
+    Case(tmp_path / "a").close()
+    tamper(tmp_path / "a", "DELETE FROM audit; DELETE FROM sqlite_sequence")
+    assert "has gone back" in problems(tmp_path / "a")[0]
+
+
 def test_copies_and_a_new_case_in_an_old_place_are_no_false_alarm(case_path, tmp_path):
     working = shutil.copy(case_path, tmp_path / "working copy")
     add_notes(working)
@@ -49,8 +55,8 @@ def test_copies_and_a_new_case_in_an_old_place_are_no_false_alarm(case_path, tmp
     add_notes(case_path, 2)
     assert problems(case_path) == problems(working) == problems(shutil.copy(working, tmp_path / "third")) == []
     case_path.unlink()
-    with Case(case_path) as fresh:
-        assert fresh.record_problems() == []
+    Case(tmp_path / "unrelated").close()
+    assert problems((tmp_path / "unrelated").rename(case_path)) == []
     case_path.unlink()
     with Case(working) as case:
         case.copy_to(case_path)

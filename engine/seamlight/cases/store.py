@@ -122,7 +122,7 @@ class Store:
             draft.touch(mode=0o600)
             with closing(sqlite3.connect(draft)) as copy:
                 self._db.conn.backup(copy)
-        KeptHead(destination).forget()
+            KeptHead(destination).forget(self._db)
 
     def close(self) -> None:
         with self._lock:
@@ -141,7 +141,7 @@ class Store:
             if version:
                 audit.log(self._db, "upgraded the case", details={"from": version, "to": schema.FORMAT_VERSION})
             else:
-                self.kept_head.forget()
+                # This sets the first entry apart from that of any other case, even one made in the same second.
                 audit.log(self._db, "made the case", details={"id": uuid4().hex})
 
     def _is_damaged(self) -> bool:

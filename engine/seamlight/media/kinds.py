@@ -73,7 +73,9 @@ _KINDS = list(_AT_THE_START)
 _SIGNATURES = re.compile(b"|".join(b"(%s)" % each for each in _AT_THE_START.values()), re.DOTALL)
 # These have no signature in the first bytes, or one so short that other files share it.
 _BY_NAME = dict.fromkeys((".iso", ".dmg"), "disk image") | {".jxl": "JPEG XL picture", ".tar": "tar archive"}
-_BY_NAME |= {".zip": "ZIP archive"}
+_BY_NAME |= {".zip": "ZIP archive", ".swf": "Flash film"} | {
+    f".{n.lower()}": f"{n} picture" for n in ("TGA", "PCX", "DDS")
+}
 
 # A recorder's own header, or a cut in mid-stream, may precede these. FFmpeg finds its way past it.
 _STREAMS = [

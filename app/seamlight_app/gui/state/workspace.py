@@ -9,16 +9,14 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from seamlight.cases.case import Case, Item, unnamed_case_path
-from seamlight.cases.evidence import check_unchanged
-from seamlight.cases.records import Exhibit
 from seamlight.cases.store import Mode
 from seamlight.core.progress import Progress
 from seamlight.errors import Cancelled, CaseError, SeamlightError
-from seamlight.media.files import fingerprint_of, is_present
 from seamlight.media.inventory import Inventory, OtherFile, take_inventory
 from seamlight.reports import wording
 from seamlight_app.gui.state.background import JobThread
 from seamlight_app.gui.state.engine import Engine, Job
+from seamlight_app.gui.state.evidence_check import EvidenceCheck
 from seamlight_app.gui.state.shown import Shown, ShownFace, load_shown
 
 
@@ -46,7 +44,7 @@ class Workspace(QObject):
         self._chosen_runs: tuple[int | None, int | None] = None, None
         self._chosen_part: int | None = None
         self._face_was_chosen = self._closed = False
-        self._checked: dict[Exhibit, object] = {}
+        self._check = EvidenceCheck(self.check_open)
         self._interrupted: Job | None = None
 
     @property
@@ -296,13 +294,6 @@ class Workspace(QObject):
             self.face_id = highest.id if highest else None
         self.shown_changed.emit()
         self.face_changed.emit()
-
-    def _check(self, exhibit: Exhibit) -> None:
-        """Results drawn over some other file's pixels would mislead, so looking at an exhibit checks it."""
-        state = fingerprint_of(exhibit.path) if is_present(exhibit.path) else None
-        if state is None or self._checked.get(exhibit) != state:
-            check_unchanged(exhibit, self.check_open)
-            self._checked[exhibit] = state
 
 
 def _open(path: Path | None, mode: Mode) -> tuple[Case | None, list[Item]]:
