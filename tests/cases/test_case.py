@@ -17,6 +17,7 @@ from seamlight.cases.records import Change, Correction
 from seamlight.errors import CaseError, EvidenceError, MediaError, SeamlightError
 from seamlight.media.files import open_media
 from seamlight.models.file import write_model
+from tests import footage
 from tests.cases.tampering import tamper
 
 
@@ -162,3 +163,16 @@ def test_an_exported_picture_holds_the_decoded_pixels_and_its_provenance(case, a
         x, y, width, height = map(int, image.text["Box"].split(","))
         assert np.array_equal(image, source.picture(int(image.text["Frame"]))[y : y + height, x : x + width])
         assert image.text["Source SHA-256"] == exhibit.sha256
+
+
+def test_a_file_with_several_parts_reads_back_and_is_corrected_and_extended_part_by_part(case, analyzer, tmp_path):
+    clips = (footage.write_video(tmp_path / f"{n}.mp4", footage.talking_head(20, range(20 * n))) for n in (0, 1))
+    run = analyze_into(case, analyzer, footage.write_streams(tmp_path / "a.mkv", *clips))
+    exhibit = case.evidence.get(run.summary.exhibit)
+    assert (case.runs.of(exhibit), case.runs.load(exhibit, run.summary)) == ([run.summary], run)
+    case.correct(run, Correction(Change.SPLIT, 1, 10, part=2))
+    extended = score_range(case, analyzer, exhibit, run, 0, 19)
+    assert [len(part.coverage.examined) for part in extended.analysis.parts] == [20, 20]
+    review = case.review(extended)
+    assert ([len(part.faces) for part in review.parts], review.verdict.outcome) == ([1, 2], Outcome.FLAGGED)
+    assert case.verify() == []

@@ -110,7 +110,8 @@ def test_what_cannot_be_read_is_still_a_part(tmp_path, monkeypatch):
 )
 def test_a_deep_tiff_looks_as_its_eight_bit_copy_does(tmp_path, stored, white, colours):
     picture = PICTURES[7][..., colours]
-    tifffile.imwrite(tmp_path / "a.tif", (np.rot90(picture) / 255 * white).astype(stored), extratags=[(274, 3, 1, 6)])
+    turned, photometric = (np.rot90(picture) / 255 * white).astype(stored), "minisblack" if colours == 1 else "rgb"
+    tifffile.imwrite(tmp_path / "a.tif", turned, photometric=photometric, extratags=[(274, 3, 1, 6)])
     with open_media(tmp_path / "a.tif") as source:
         assert np.abs(source.picture(0)[..., colours] - picture.astype(int)).max() <= 1
 
