@@ -82,6 +82,7 @@ def _rows(result: Analysis | Failure) -> list[str]:
         rows += _more(len(ranked), "parts", "  ")
     else:
         rows += _face_rows(result, "  ")
+    rows += [f"  {plain(wording.kinds_in_full(verdict, result.settings.thresholds))}"] if wording.kinds(verdict) else []
     return rows + [f"  {plain(remark)}" for remark in wording.remarks(result, _MOST_LISTED)]
 
 

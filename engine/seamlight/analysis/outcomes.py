@@ -70,7 +70,9 @@ def judge_file(tracks: Sequence[Track]) -> Verdict:
 def verdict_of(score: float, thresholds: Thresholds) -> Verdict:
     if score >= thresholds.upper:
         return Verdict(Outcome.FLAGGED, score)
-    return Verdict(Outcome.INCONCLUSIVE if score >= thresholds.lower else Outcome.NO_INDICATION, score)
+    if score >= thresholds.lower:
+        return Verdict(Outcome.INCONCLUSIVE, score)
+    return Verdict(Outcome.NO_INDICATION, score, often_missed=thresholds.often_cleared)
 
 
 def bonferroni_correction(chances: float, thresholds: Thresholds) -> float:

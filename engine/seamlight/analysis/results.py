@@ -62,6 +62,7 @@ class Verdict:
     reason: Decline | None = None  # why it was not assessed
     cap: Cap | None = None  # why it is inconclusive despite a low score
     most_like: str | None = None  # if flagged: the head that raised the score, where the detector has several
+    often_missed: tuple[str, ...] = ()  # if no indication: the kinds of forgery that this says little about
 
 
 @dataclass(frozen=True)
@@ -214,6 +215,7 @@ class Analysis:
             "height": self.facts.height,
             "duration": round(self.facts.duration, 6),
             **verdict_json(self.verdict),
+            "often_missed": self.verdict.often_missed,
             "counts": self.counts,
             "tracks": [track_json(track) for track in self.tracks],
         }
@@ -233,7 +235,12 @@ def _standing(sample: Sample) -> tuple[bool, float, float]:
 
 
 def verdict_json(verdict: Verdict) -> dict[str, Any]:
-    return {"outcome": verdict.outcome, "score": verdict.score, "reason": verdict.reason or verdict.cap}
+    return {
+        "outcome": verdict.outcome,
+        "score": verdict.score,
+        "reason": verdict.reason or verdict.cap,
+        "most_like": verdict.most_like,
+    }
 
 
 def track_json(track: Track) -> dict[str, Any]:

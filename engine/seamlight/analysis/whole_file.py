@@ -32,7 +32,7 @@ def capped(verdict: Verdict, findings: Iterable[Finding]) -> Verdict:
     kinds = {finding.kind for finding in findings}
     cap = next((each for each in Cap if each in kinds), None)
     if cap and verdict.outcome is Outcome.NO_INDICATION:
-        return replace(verdict, outcome=Outcome.INCONCLUSIVE, cap=cap)
+        return Verdict(Outcome.INCONCLUSIVE, verdict.score, cap=cap)
     return verdict
 
 

@@ -118,21 +118,14 @@ class Runs:
         raise ModelError(f"the model with SHA-256 {sha256} is not on this machine; import its file")
 
     def _summaries(self, condition: str, *values: object) -> list[RunSummary]:
-        columns = "id, evidence, finished, settings, extends, outcome, score, reason"
+        columns = "id, evidence, finished, settings, extends, outcome, score, reason, most_like"
+        query, found = f"SELECT {columns} FROM runs WHERE {condition} AND part_of IS NULL ORDER BY id", []
         with self._store.transaction() as db:
-            return [
-                RunSummary(
-                    row["id"],
-                    row["evidence"],
-                    row["finished"],
-                    msgspec.json.decode(row["settings"], type=Settings),
-                    _verdict(row),
-                    row["extends"],
-                )
-                for row in db.query(
-                    f"SELECT {columns} FROM runs WHERE {condition} AND part_of IS NULL ORDER BY id", values
-                )
-            ]
+            for row in db.query(query, values):
+                settings = msgspec.json.decode(row["settings"], type=Settings)
+                verdict = _verdict(row, settings)
+                found.append(RunSummary(row["id"], row["evidence"], row["finished"], settings, verdict, row["extends"]))
+        return found
 
 
 def _add_part(db: Database, action: str, part: Analysis, row: dict[str, Any]) -> int:
@@ -161,12 +154,12 @@ def _load_part(db: Database, exhibit: Exhibit, settings: Settings, run: dict[str
         place = Box(*row[4:8]), Region(*row[8:12])
         samples[row[1]].append(Sample(row[2], row[3], *place, row[12], declined, row[14], row[15], heads))
     tracks = tuple(
-        Track(each["track"], tuple(samples[each["track"]]), _verdict(each), _stretches(each["stretches"]))
+        Track(each["track"], tuple(samples[each["track"]]), _verdict(each, settings), _stretches(each["stretches"]))
         for each in db.query("SELECT * FROM tracks WHERE run = ? ORDER BY track", [run["id"]])
     )
     facts = msgspec.json.decode(run["facts"], type=MediaFacts)
     coverage = msgspec.json.decode(run["coverage"], type=Coverage)
-    return Analysis(exhibit.path, exhibit.sha256, facts, settings, coverage, tracks, _verdict(run))
+    return Analysis(exhibit.path, exhibit.sha256, facts, settings, coverage, tracks, _verdict(run, settings))
 
 
 def _finding(row: dict[str, Any]) -> Finding:
@@ -175,11 +168,13 @@ def _finding(row: dict[str, Any]) -> Finding:
     )
 
 
-def _verdict(row: dict[str, Any]) -> Verdict:
+def _verdict(row: dict[str, Any], settings: Settings) -> Verdict:
     outcome, reason = Outcome(row["outcome"]), row["reason"]
     if outcome is Outcome.INCONCLUSIVE and reason:
         return Verdict(outcome, row["score"], cap=Cap(reason))
-    return Verdict(outcome, row["score"], Decline(reason) if reason else None)
+    if outcome is Outcome.NO_INDICATION:
+        return Verdict(outcome, row["score"], often_missed=settings.thresholds.often_cleared)
+    return Verdict(outcome, row["score"], Decline(reason) if reason else None, most_like=row["most_like"])
 
 
 def _stretches(text: str) -> tuple[Stretch, ...]:

@@ -89,6 +89,8 @@ _FORMAT_2 = """
 ALTER TABLE runs ADD COLUMN part_of INTEGER REFERENCES runs;
 ALTER TABLE runs ADD COLUMN unread TEXT;
 CREATE INDEX runs_by_whole ON runs (part_of);
+ALTER TABLE runs ADD COLUMN most_like TEXT;
+ALTER TABLE tracks ADD COLUMN most_like TEXT;
 ALTER TABLE samples ADD COLUMN heads TEXT;
 ALTER TABLE annotations ADD COLUMN part INTEGER;
 ALTER TABLE corrections ADD COLUMN part INTEGER;

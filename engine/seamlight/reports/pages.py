@@ -81,9 +81,9 @@ def exhibit_page(dossier: Dossier, model: Model | None, folder: Path, worker: Wo
         else:
             facts.append(examined)
             page["parts"].append({"title": None, "faces": faces})
-    found = wording.remarks(run.analysis, _MOST_REMARKS_IN_BRIEF)
+    found, limits = wording.remarks(run.analysis, _MOST_REMARKS_IN_BRIEF), run.summary.settings.thresholds
     remarks = {
-        **dict.fromkeys(found, True),
+        **dict.fromkeys([*filter(None, [wording.kinds_in_full(review.verdict, limits)]), *found], True),
         "Another run gave a different outcome.": len({each.analysis.verdict.outcome for each, _ in dossier.runs}) > 1,
         f"Before the examiner's corrections: {wording.brief(run.analysis.verdict).lower()}, "
         f"{wording.score(run.analysis.verdict.score)}.": review.verdict != run.analysis.verdict,
@@ -96,7 +96,7 @@ def exhibit_page(dossier: Dossier, model: Model | None, folder: Path, worker: Wo
         "part_list": _part_list(review, run.analysis),
         "findings": _findings(run.analysis),
         "remarks": [text for text, applies in remarks.items() if applies],
-        "limits": vars(run.summary.settings.thresholds),
+        "limits": vars(limits),
         "reported_run": run.summary.id,
         "lineage": _lineage(dossier, model.card.lineage, parent),
     }
@@ -185,6 +185,8 @@ def _face(
     first, last = track.samples[0], track.samples[-1]
     lines = [f"Seen from {wording.timecode(first.start)} to {wording.timecode(last.end)}."] if moving else []
     lines.append(f"{wording.quality(track)}.")
+    if kinds := wording.kinds_in_full(track.verdict, analysis.settings.thresholds):
+        lines.append(kinds)
     if face.excluded_because:
         lines.append(f"Excluded by the examiner: {face.excluded_because}")
     if parent and (twin := parent.same_face(track)):

@@ -31,6 +31,12 @@ MEANINGS = {
 }
 CAPPED = "What was scored lies below the lower threshold, but too much went unassessed to report no indication."
 
+HEADS = {
+    "swap": "a face swap",
+    "lip-sync": "lip-sync or re-enactment",
+    "generated": "an animated or generated face",
+}
+
 STANDINGS = {
     Standing.NONE: "None. Most files carry none, so this says nothing either way.",
     Standing.VALID: "Valid: unchanged since it was signed by a trusted signer. What was signed may still be edited.",
@@ -76,6 +82,24 @@ def meaning(verdict: Verdict) -> str:
 def reason(verdict: Verdict) -> str:
     why = verdict.reason or verdict.cap
     return REASONS[why] if why else ""
+
+
+def kinds(verdict: Verdict) -> str:
+    """What the outcome does or does not say about the kind of forgery, as a phrase."""
+    if verdict.most_like:
+        return f"most like {HEADS.get(verdict.most_like, verdict.most_like)}"
+    return f"often misses {_listed(verdict.often_missed)}" if verdict.often_missed else ""
+
+
+def kinds_in_full(verdict: Verdict, limits: Thresholds) -> str:
+    if not verdict.most_like:
+        return kinds(verdict) and f"This detector {kinds(verdict)}."
+    tested = limits.kinds_named and "was right for {} of {} flagged test forgeries".format(*limits.kinds_named)
+    return f"The traces are {kinds(verdict)}. The kind that this detector names {tested or 'has not been tested'}."
+
+
+def _listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
 
 
 def remarks(analysis: Analysis, most: int | None = None) -> list[str]:
@@ -161,10 +185,10 @@ def rate(events: int, total: int) -> str:
     """A count with its 95% Wilson interval."""
     if not total:
         return "none tested"
-    z = 1.96
-    centre = (events + z * z / 2) / (total + z * z)
-    reach = z * math.sqrt(events * (total - events) / total + z * z / 4) / (total + z * z)
-    return f"{events} of {total} ({max(0, centre - reach):.0%} to {centre + reach:.0%})"
+    from scipy.stats import binomtest  # it takes most of a second to import
+
+    low, high = binomtest(events, total).proportion_ci(method="wilson")
+    return f"{events} of {total} ({low:.0%} to {high:.0%})"
 
 
 def validation_row(result: Validation) -> tuple[str, ...]:

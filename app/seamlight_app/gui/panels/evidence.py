@@ -83,7 +83,7 @@ class EvidencePanel(QWidget):
         else:
             state = "✕ Error" if item.error else "" if item.verdict else "Not analysed"
         place = f"Exhibit {item.exhibit.id} · {path.parent.name}" if item.exhibit else path.parent.name
-        reason = wording.reason(item.verdict) if item.verdict else ""
+        reason = wording.reason(item.verdict) or wording.kinds(item.verdict) if item.verdict else ""
         return Card(
             path.name, None if item.error else item.verdict, state, item.error or reason or place, self._picture(item)
         )

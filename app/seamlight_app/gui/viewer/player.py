@@ -82,6 +82,7 @@ class Player(QWidget):
             title = f"{theme.MARKS[verdict.outcome]} {wording.brief(verdict)}"
             title += "" if verdict.score is None else f" · {wording.score(verdict.score)}"
             remarks = (
+                wording.kinds_in_full(verdict, limits),
                 *wording.remarks(shown.run.analysis, _MOST_REMARKS),
                 "" if limits.validated else wording.UNVALIDATED,
             )

@@ -96,7 +96,9 @@ class _Rows(QAbstractListModel):
             return None
         card = self.card(index.row())
         outcome = f"{wording.outcome(card.verdict)}, {wording.score(card.verdict.score)}" if card.verdict else ""
-        text = "\n".join(filter(None, (card.title, card.state, outcome, card.detail)))
+        kinds = wording.kinds(card.verdict) if card.verdict else ""
+        lines = card.title, card.state, outcome, "" if kinds in card.detail else kinds, card.detail
+        text = "\n".join(filter(None, lines))
         return tip(text) if role == Qt.ItemDataRole.ToolTipRole else text
 
 
