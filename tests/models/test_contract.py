@@ -21,6 +21,7 @@ from seamlight.explain.gradcam import Explainer
 from seamlight.faces.geometry import crop_face
 from seamlight.models.backbones import BACKBONES, backbone_file
 from seamlight.models.card import Crop
+from seamlight.models.detector import feature_map
 from seamlight.models.low_rank import class_token
 from seamlight.models.networks import build_network, load_network, placed, save_network
 from seamlight.models.runtimes import open_scorer
@@ -90,7 +91,7 @@ def test_every_backbone_gives_four_stages_and_a_layer_for_grad_cam(backbone):
     network = build_network(Recipe(architecture="classifier").network(), BACKBONES[backbone], Crop(64), None)
     heard = []
     (layer,) = network.grad_cam_layers()
-    layer.register_forward_hook(lambda layer, inputs, output: heard.append(network.feature_map(output).shape))
+    layer.register_forward_hook(lambda layer, inputs, output: heard.append(feature_map(output).shape))
     outputs = network.outline(64)
     assert [stage.dim() for stage in outputs.stages] == [4] * 4
     assert heard == [outputs.stages[-1].shape]

@@ -2,12 +2,14 @@
 
 from typing import Any
 
+import cv2
 import numpy as np
 import torch
 from pytorch_grad_cam import GradCAM
 from pytorch_grad_cam.utils.model_targets import RawScoresOutputTarget
 
 from seamlight.core.arrays import Floats, Picture
+from seamlight.models.detector import feature_map
 from seamlight.models.file import Model
 from seamlight.models.networks import load_network
 
@@ -17,14 +19,15 @@ FULL_SCALE = 10.0  # the log-odds at which a patch is as hot as the scale goes
 class Explainer(GradCAM):
     def __init__(self, model: Model) -> None:
         network = load_network(model).merged()
-        layers = network.grad_cam_layers()
-        # A frozen backbone gives no gradient. Asking for one only here spares a pass back through the rest.
-        layers[0].register_forward_hook(lambda layer, inputs, output: output.requires_grad_())
-        super().__init__(network, layers, network.feature_map)
+        layers = [*network.grad_cam_layers(), *(head.maps for head in network.added_heads)]
+        for layer in layers:
+            # A frozen backbone gives no gradient. Starting one at each layer also counts no path twice.
+            layer.register_forward_hook(lambda layer, inputs, output: output.detach().requires_grad_())
+        super().__init__(network, layers, feature_map)
 
     def grad_cam(self, crop: Picture) -> Floats:
         """A coarse 0..1 map over the crop."""
-        return np.asarray(self.forward(torch.tensor(crop[None]), [RawScoresOutputTarget()])[0])
+        return np.asarray(self.forward(torch.tensor(crop[None]), [RawScoresOutputTarget()]))
 
     def compute_cam_per_layer(self, crops: torch.Tensor, targets: list[Any], eigen_smooth: bool) -> list[Floats]:
         """The package would stretch each map to fill 0..1, which makes a clean face look as hot as a forged one."""
@@ -37,5 +40,7 @@ class Explainer(GradCAM):
         ]
 
     def aggregate_multi_layers(self, maps: list[Floats]) -> Floats:
-        log_odds = np.sum(maps, axis=0) * maps[0][0].size  # as if every patch were like this one
+        # Each cell of a map is a share of the log-odds. Times their number, it is as if all were like that one.
+        size = maps[0].shape[1:]
+        log_odds = np.sum([cv2.resize(each[0] * each.size, size) for each in maps], axis=0)
         return np.asarray((log_odds / FULL_SCALE).clip(0, 1))

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from seamlight.models.card import Architecture
-from seamlight.models.detector import MOST_STAGES, Detector, patch_grid, tapped_blocks, unit_pixels
+from seamlight.models.detector import MOST_STAGES, Detector, feature_map, tapped_blocks, unit_pixels
 from seamlight.models.frequency import FrequencyBranch
 
 _PROJECTION = 1024
@@ -26,9 +26,6 @@ class _TimmDetector(Detector):
     def grad_cam_layers(self) -> list[nn.Module]:
         return [self.backbone.get_submodule(self._taps[-1])]
 
-    def feature_map(self, output: Tensor) -> Tensor:
-        return patch_grid(output, self.backbone) if output.dim() == 3 else output
-
     def _encode(self, pixels: Tensor) -> tuple[list[Tensor], Tensor]:
         """The stages, and the pooled features. Not every timm network can hand out its stages, so hooks take them."""
         stages: list[Tensor] = []
@@ -38,7 +35,7 @@ class _TimmDetector(Detector):
             return stages, self.backbone(self._normalised(pixels))
 
     def _tap(self, stages: list[Tensor], layer: nn.Module, inputs: object, output: Tensor) -> Tensor:
-        stages.append(self.feature_map(output))
+        stages.append(feature_map(output))
         return output.clone() if len(stages) == len(self._taps) else output  # the next layer may work in place
 
 

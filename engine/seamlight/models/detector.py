@@ -1,5 +1,6 @@
 """What every architecture offers to scoring, training, adaptation and Grad-CAM."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple, Self
 
@@ -73,11 +74,7 @@ class Detector(nn.Module, ABC):
 
     @abstractmethod
     def grad_cam_layers(self) -> list[nn.Module]:
-        """Layers of the backbone, in the order that they run."""
-
-    @abstractmethod
-    def feature_map(self, output: Tensor) -> Tensor:
-        """What a layer of the backbone gave, as N × C × rows × columns."""
+        """The layers that everything its own heads read passes through, in the order that they run."""
 
     @abstractmethod
     def _run(self, crops: Tensor) -> tuple[list[Tensor], Tensor, Tensor]:
@@ -109,5 +106,9 @@ def tapped_blocks(blocks: int) -> list[int]:
     return sorted(range(blocks - 2, -1, -2)[:MOST_STAGES])
 
 
-def patch_grid(tokens: Tensor, vit: Any) -> Tensor:
-    return tokens[:, vit.num_prefix_tokens :].transpose(1, 2).unflatten(2, vit.patch_embed.grid_size)
+def feature_map(output: Tensor) -> Tensor:
+    """What a layer gave, as N × C × rows × columns. Of a ViT's tokens, the last square number are its patches."""
+    if output.dim() == 4:
+        return output
+    side = math.isqrt(int(output.shape[1]))
+    return output[:, -side * side :].transpose(1, 2).unflatten(2, (side, side))

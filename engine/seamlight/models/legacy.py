@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from seamlight.models.card import Architecture
+from seamlight.models.detector import feature_map
 from seamlight.models.low_rank import AdaptedVit, layer_normed
 from seamlight.models.zone_head import ZoneHead
 
@@ -24,9 +25,12 @@ class BlendVit(AdaptedVit):
         self.patch_head = nn.Conv2d(vit.embed_dim, 1 + len(architecture.probes), 1)
         self.face_head = nn.Linear(vit.embed_dim, 1 + len(architecture.probes))
 
+    def grad_cam_layers(self) -> list[nn.Module]:
+        return [self.vit.blocks[-1].norm1, self.standardise_patches]
+
     def _run(self, crops: Tensor) -> tuple[list[Tensor], Tensor, Tensor]:
         by_block, token = self.encode(crops)
-        patches = self.standardise_patches(self.feature_map(layer_normed(by_block[self._patch_depth - 1])))
+        patches = self.standardise_patches(feature_map(layer_normed(by_block[self._patch_depth - 1])))
         patches, face = patches * _HEAD_GAIN, self.standardise_face(layer_normed(token)) * _HEAD_GAIN
         maps = self.patch_head(patches).float().flatten(2) + self.face_head(face).float()[..., None]
         blended = maps[:, :1].logsumexp(2) - math.log(maps.shape[2])

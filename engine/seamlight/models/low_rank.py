@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from seamlight.models.card import Architecture
-from seamlight.models.detector import Detector, patch_grid, tapped_blocks, unit_pixels
+from seamlight.models.detector import Detector, feature_map, tapped_blocks, unit_pixels
 
 _ADAPTER_GAIN = 2.0
 
@@ -70,13 +70,7 @@ class AdaptedVit(Detector):
         return super().train(mode)
 
     def stages(self, by_block: list[Tensor]) -> list[Tensor]:
-        return [self.feature_map(by_block[index]) for index in tapped_blocks(len(self.vit.blocks))]
-
-    def grad_cam_layers(self) -> list[nn.Module]:
-        return [block.norm1 for block in self.vit.blocks[self._patch_depth - 1 :]]
-
-    def feature_map(self, output: Tensor) -> Tensor:
-        return patch_grid(output, self.vit)
+        return [feature_map(by_block[index]) for index in tapped_blocks(len(self.vit.blocks))]
 
     def merged(self) -> Self:
         for parent in list(self.modules()):

@@ -34,6 +34,7 @@ class LowRankVit(AdaptedVit):
         heads, width = len(architecture.heads), vit.embed_dim
         self.standardise_patches = nn.BatchNorm1d(2 * width, affine=False, momentum=0.03)
         self.standardise_face = nn.BatchNorm1d(width, affine=False, momentum=0.03)
+        self.patch_tokens = nn.Identity()  # a layer for Grad-CAM to listen at
         self.patch_head = nn.Linear(2 * width, 2 * heads)  # a patch's log-odds, then its attention
         self.face_head = nn.Linear(width, heads)
         for parameter in (*self.patch_head.parameters(), *self.face_head.parameters()):
@@ -45,6 +46,9 @@ class LowRankVit(AdaptedVit):
     def opinions(self, crops: Tensor, kept: Tensor | None = None) -> Opinions:
         return self._judge(*self._features(*self.encode(crops, kept)))
 
+    def grad_cam_layers(self) -> list[nn.Module]:
+        return [self.vit.blocks[-1].norm1, self.patch_tokens]
+
     def _run(self, crops: Tensor) -> tuple[list[Tensor], Tensor, Tensor]:
         by_block, token = self.encode(crops)
         patches, face = self._features(by_block, token)
@@ -55,7 +59,7 @@ class LowRankVit(AdaptedVit):
     def _features(self, by_block: list[Tensor], token: Tensor) -> tuple[Tensor, Tensor]:
         read = by_block[2 * (self._patch_depth - 1) // 3], by_block[self._patch_depth - 1]
         patches = torch.cat([layer_normed(tokens[:, self.vit.num_prefix_tokens :]) for tokens in read], 2)
-        patches = self.standardise_patches(patches.flatten(0, 1)).view_as(patches)
+        patches = self.patch_tokens(self.standardise_patches(patches.flatten(0, 1)).view_as(patches))
         return patches * _HEAD_GAIN, self.standardise_face(layer_normed(token)) * _HEAD_GAIN
 
     def _judge(self, patches: Tensor, face: Tensor) -> Opinions:

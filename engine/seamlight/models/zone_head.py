@@ -54,6 +54,7 @@ class ZoneHead(nn.Module):
     def __init__(self, channels: Sequence[int], width: int) -> None:
         super().__init__()
         self._sizes = [len(ZONES) * each for each in channels] + [width]
+        self.maps = nn.Identity()  # a layer for Grad-CAM to listen at
         self.register_buffer("weights", torch.zeros(sum(self._sizes)))
         self.register_buffer("offsets", torch.zeros(len(ZONES) + 1))  # of each zone, and of the whole
         self.register_buffer("mix", torch.zeros(2))  # the weight of the parent's log-odds, and its threshold
@@ -66,7 +67,8 @@ class ZoneHead(nn.Module):
             for weights, stage in zip(by_stage, stages, strict=True)
         )
         overall = (embedding.float() * whole).sum(1) + self.offsets[-1]
-        return (local * self._zones).sum(1).mean((1, 2)) + overall
+        evidence: Tensor = self.maps((local * self._zones).sum(1, keepdim=True) + overall[:, None, None, None])
+        return evidence.mean((1, 2, 3))
 
     def amend(self, parent: Tensor, own: Tensor) -> Tensor:
         """The detector's log-odds with this head, from those without it and the head's own."""
