@@ -1,4 +1,4 @@
-"""DomainForensics' two stages for a linear head, where each step has a closed form.
+"""Ridge self-training of a linear head, where each step has a closed form.
 
 Forward, a ridge regression learns from what is known: genuine footage, and which of two look-alikes the parent scores
 higher. Backward, it is distilled into itself on the unlabelled files. The teacher's view of each file is its
