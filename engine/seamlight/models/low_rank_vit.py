@@ -14,7 +14,7 @@ from seamlight.models.card import Architecture
 from seamlight.models.low_rank import AdaptedVit, layer_normed
 
 # Adam moves every weight at one pace, which is too fast for a head that sums hundreds of inputs.
-_HEAD_GAIN = 0.3
+_HEAD_GAIN = 0.6
 
 
 class Opinions(NamedTuple):
