@@ -53,6 +53,11 @@
 #let small(body) = text(8.8pt, fill: faint, body)
 #let given(value) = if value == "" { text(fill: faint, style: "italic")[not stated] } else { value }
 #let outcome(verdict, key: "brief") = text(fill: tones.at(verdict.kind), weight: "bold", verdict.at(key))
+// In a narrow column, even a name of twenty letters needs somewhere to break.
+#let narrow(body) = {
+  show regex("[!-~]{22,}"): word => word.text.clusters().chunks(7).map(chunk => box(chunk.join())).join()
+  body
+}
 #let pairs(rows) = {
   set text(9.6pt)
   table(columns: (33mm, 1fr), ..rows.map(((name, value)) => (text(fill: faint, name), value)).flatten())
@@ -159,6 +164,24 @@
       })
     }
     part.faces.map(face-section).join()
+  }
+  for lanes in exhibit.lanes {
+    block(breakable: false, above: 1.4em, {
+      heading(level: 2, outlined: false)[The file over time#if lanes.title != "" [: #lanes.title]]
+      image(lanes.image, width: 100%, scaling: auto, alt: lanes.caption)
+      v(-6pt)
+      text(7.8pt, fill: faint, lanes.caption)
+    })
+  }
+  if exhibit.tags != none {
+    heading(level: 2, outlined: false)[What the file states of itself]
+    block(sticky: true, small(exhibit.tags.note))
+    set text(7.8pt)
+    table(
+      columns: (1fr,) * 4,
+      inset: (x: 3pt, y: 2.6pt),
+      ..exhibit.tags.rows.map(((name, value)) => (text(fill: faint, name), value).map(narrow)).flatten(),
+    )
   }
   if exhibit.notes != () {
     heading(level: 2, outlined: false)[The examiner’s bookmarks, notes and corrections]

@@ -15,7 +15,7 @@ from seamlight.media.inventory import take_inventory
 from seamlight.models.library import find_model
 from seamlight.reports import prose, wording
 from seamlight_app.cli.main import DONE, FAILED
-from seamlight_app.cli.terminal import ProgressDisplay, plain
+from seamlight_app.cli.terminal import ProgressDisplay, media_in, plain
 
 _ROW = "{:<44} {:>5} {:>5}  {}"
 _MOST_LISTED = 12
@@ -27,13 +27,9 @@ def run(arguments: Namespace) -> int:
     outcomes: list[Outcome | None] = []
     with ExitStack() as stack:
         display = stack.enter_context(ProgressDisplay())
-        inventory = take_inventory(arguments.paths, display)
+        listed = "The case lists them." if arguments.case else "--case records which they are."
+        inventory = media_in(arguments.paths, display, listed)
         paths = inventory.media
-        if inventory.others:
-            listed = "The case lists them." if arguments.case and paths else "--case records which they are."
-            display.say(f"{wording.other_files(inventory.others)} {listed if paths else ''}".strip(), sys.stderr)
-        if not paths:
-            raise SeamlightError(f"no videos or stills in {', '.join(map(str, arguments.paths))}")
         if arguments.case:
             from seamlight.cases.case import Case
             from seamlight.cases.casework import analyze_into
@@ -83,7 +79,7 @@ def _rows(result: Analysis | Failure) -> list[str]:
     else:
         rows += _face_rows(result, "  ")
     rows += [f"  {plain(wording.kinds_in_full(verdict, result.settings.thresholds))}"] if wording.kinds(verdict) else []
-    return rows + [f"  {plain(remark)}" for remark in wording.remarks(result, _MOST_LISTED)]
+    return rows + [f"  {plain(remark)}" for remark in wording.remarks(result, _MOST_LISTED, routine=True)]
 
 
 def _face_rows(part: Analysis, indent: str) -> list[str]:

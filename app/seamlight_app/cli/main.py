@@ -43,6 +43,9 @@ def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argument
     analyze.add_argument("--case", type=Path, help="record the work in this case file, or resume it")
     analyze.add_argument("--every-frame", action="store_true", help="score all frames, not a sample")
 
+    metadata = command("metadata", "list what files state of themselves, without scoring them", "json")
+    metadata.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+
     adapt = command("adapt", "adapt a detector to a folder of unlabelled files", "model", "device", "json")
     adapt.add_argument("folder", type=Path, metavar="FOLDER")
     adapt.add_argument("--out", type=Path, required=True, metavar="MODEL")

@@ -4,6 +4,7 @@ import re
 import sys
 import time
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Self, TextIO
 
 from rich import progress as bars
@@ -11,6 +12,9 @@ from rich.console import Console
 from rich.table import Table
 
 from seamlight.core.progress import Progress
+from seamlight.errors import SeamlightError
+from seamlight.media.inventory import Inventory, take_inventory
+from seamlight.reports import wording
 
 _LOG_EVERY = 10  # seconds
 
@@ -52,6 +56,16 @@ class ProgressDisplay:
     def __exit__(self, *exception: object) -> None:
         if self._live:
             self._bar.stop()
+
+
+def media_in(paths: Sequence[Path], display: ProgressDisplay, listed: str = "") -> Inventory:
+    """Says what else is there. `listed` tells where those files are recorded."""
+    inventory = take_inventory(paths, display)
+    if inventory.others:
+        display.say(f"{wording.other_files(inventory.others)} {listed if inventory.media else ''}".strip(), sys.stderr)
+    if not inventory.media:
+        raise SeamlightError(f"no videos or stills in {', '.join(map(str, paths))}")
+    return inventory
 
 
 def plain(text: object) -> str:

@@ -23,6 +23,7 @@ from seamlight_app.gui.panels.notes import NotesPanel
 from seamlight_app.gui.panels.welcome import Welcome
 from seamlight_app.gui.state.inspection import Inspection
 from seamlight_app.gui.state.playback import Playback
+from seamlight_app.gui.state.traces import Traces
 from seamlight_app.gui.state.workspace import Workspace
 from seamlight_app.gui.viewer.player import Player
 from seamlight_app.gui.widgets import theme
@@ -41,9 +42,10 @@ class Window(QMainWindow):
         theme.apply(self._chosen_theme())
         self.workspace, self.playback = Workspace(), Playback()
         self.inspection = Inspection(self.workspace, self.playback)
+        self.traces = Traces(self.playback)
         self.notice = Notice()
         self.welcome = Welcome(self.commands, self.workspace.open_case)
-        self.player = Player(self.workspace, self.playback, self.inspection, self.commands)
+        self.player = Player(self.workspace, self.playback, self.inspection, self.traces, self.commands)
         self.evidence = EvidencePanel(self.workspace, self.commands)
         self.faces = FacesPanel(self.workspace, self.playback, self.inspection, self.commands)
         self.inspector = Inspector(self.workspace, self.inspection)
@@ -78,6 +80,7 @@ class Window(QMainWindow):
         self._settings.sync()
         self.playback.close()
         self.inspection.close()
+        self.traces.close()
         self.workspace.close()
         super().closeEvent(event)
 
@@ -265,7 +268,7 @@ class Window(QMainWindow):
 
     def _restyle(self) -> None:
         self._set_icons()
-        for view in (self.player, self.player.timeline, self.facts):
+        for view in (self.player, self.player.timeline, *self.player.lanes, self.facts):
             view.refresh()
 
     def _set_icons(self) -> None:

@@ -22,6 +22,7 @@ from seamlight.faces.weights import weight_hashes
 from seamlight.media.facts import Part
 from seamlight.media.files import fingerprint_of, hash_evidence
 from seamlight.media.held import part_names, release
+from seamlight.media.story import read_story
 from seamlight.models.file import Model
 from seamlight.models.library import find_model
 from seamlight.models.runtimes import open_scorer
@@ -129,7 +130,11 @@ class Analyzer:
         if len(parts) > 1:
             parts = [replace(part, tracks=tracks) for part, tracks in zip(parts, judge_together(parts), strict=True)]
         analysis = join_parts(parts, tuple(unread))
-        return analysis if legacy else join_parts(parts, analysis.unread, find_all(analysis, worker))
+        if legacy:
+            return analysis
+        story = (earlier and earlier.story) or worker.call(read_story, path.absolute(), parts[0].facts.container)
+        findings = find_all(replace(analysis, story=story), worker)
+        return replace(join_parts(parts, analysis.unread, findings), story=story)
 
     def analyze_all(
         self, paths: Iterable[Path], sampling: Sampling = DEFAULT_SAMPLING, watcher: Watcher = NO_WATCHER

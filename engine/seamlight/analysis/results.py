@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from seamlight.faces.records import Box, Cut, Decline, Region
 from seamlight.media.facts import MediaFacts, Part
+from seamlight.media.story import Story
 from seamlight.models.card import Thresholds
 from seamlight.models.scorer import Runtime
 
@@ -24,6 +25,16 @@ class Cap(StrEnum):
     """The kinds of finding under which a file is inconclusive at best."""
 
     PARTLY_ASSESSED = "partly_assessed"
+
+
+class Kind(StrEnum):
+    """The kinds of finding that leave the outcome as it is."""
+
+    CREDENTIALS_ALTERED = "credentials_altered"
+    DECLARED_GENERATED = "declared_generated"
+    GENERATOR_NAMED = "generator_named"
+    EDITOR_NAMED = "editor_named"
+    TRAILING_DATA = "trailing_data"
 
 
 class Rules(IntEnum):
@@ -164,6 +175,7 @@ class Analysis:
     findings: tuple[Finding, ...] = ()
     parts: tuple["Analysis", ...] = ()  # those that were read, if the file has several
     unread: tuple[UnreadPart, ...] = ()
+    story: Story | None = None  # of the whole file; none in runs from before 0.4.0
 
     @property
     def each_part(self) -> tuple["Analysis", ...]:
@@ -203,6 +215,7 @@ class Analysis:
 
     def as_json(self) -> dict[str, Any]:
         about = {"path": str(self.path), "sha256": self.sha256, "model": self.settings.model_sha256}
+        about |= {"md5": self.story.md5, "sha1": self.story.sha1} if self.story else {}
         line = about | self._measured() | {"findings": [vars(finding) for finding in self.findings]}
         parts = [{"part": p.facts.part, "name": p.facts.part_name, **p._measured()} for p in self.parts]
         parts = sorted([*parts, *map(vars, self.unread)], key=itemgetter("part"))

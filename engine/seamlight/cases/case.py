@@ -36,6 +36,7 @@ class Item:
     verdict: Verdict | None = None
     error: str = ""
     waiting: bool = False
+    findings: tuple[str, ...] = ()  # their kinds
 
 
 def unnamed_case_path() -> Path:
@@ -82,7 +83,8 @@ class Case:
             if exhibit and not run and not error:  # moving a file that could not be read does not mend it
                 (error,) = db.execute(_EARLIER_FAILURE, [exhibit.id]).fetchone() or ("",)
             waiting = db.execute("SELECT 1 FROM waiting WHERE path = ?", [name]).fetchone()
-        return Item(path, exhibit, verdict, error, bool(waiting))
+            kinds = self.runs.kinds_found(exhibit, run) if exhibit else ()
+        return Item(path, exhibit, verdict, error, bool(waiting), kinds)
 
     def set_waiting(self, paths: Iterable[Path], waiting: bool) -> None:
         """The window's queue. It is a to-do list, not a finding, so it is not in the audit log."""

@@ -12,7 +12,7 @@ from seamlight.errors import MediaError, SeamlightError
 from seamlight.media.credentials import read_credentials
 from seamlight.media.facts import Part
 from seamlight.media.files import fingerprint_of
-from seamlight.media.held import hold_file, part_names, probe, release
+from seamlight.media.held import first_readable, hold_file, release
 
 
 def analyze_into(
@@ -58,15 +58,9 @@ def _describe(path: Path) -> Description:
     """By the first part that can be read."""
     from seamlight.explain.views import thumbnails
 
-    failures = []
     try:
-        for number in range(1, len(part_names(path)) + 1):
-            try:
-                facts, _ = probe(Part(path, number), afresh=False)
-                thumbnail = next((jpeg for _, jpeg in thumbnails(Part(path, number), [(0, None)])), None)
-                return Description(facts, read_credentials(hold_file(path).content, facts.container), thumbnail)
-            except MediaError as error:
-                failures.append(error)
-        raise failures[0]
+        part, facts = first_readable(path)
+        thumbnail = next((jpeg for _, jpeg in thumbnails(part, [(0, None)])), None)
+        return Description(facts, read_credentials(hold_file(path).content, facts.container), thumbnail)
     finally:
         release()

@@ -15,8 +15,8 @@ from seamlight.cases.store import Store, stored_path
 from seamlight.core.progress import OnProgress, Progress, ignore, reported_as
 from seamlight.errors import EvidenceError, MediaError
 from seamlight.media.credentials import Credentials, as_now_understood
-from seamlight.media.facts import MediaFacts
-from seamlight.media.files import files_by_content, fingerprint_of, hash_evidence, is_present
+from seamlight.media.facts import FileTimes, MediaFacts
+from seamlight.media.files import file_times, files_by_content, fingerprint_of, hash_evidence, is_present
 
 CHANGED = "the file has changed since it was taken into the case: its SHA-256 differs"
 
@@ -73,7 +73,7 @@ class Evidence:
                 return known
             if moved := next((each for each in self._where("sha256 = ?", sha256) if not is_present(each.path)), None):
                 return self._locate(moved, path, "relinked an exhibit")
-            row = {"sha256": sha256, "size": size, "taken_in": audit.now()}
+            row = {"sha256": sha256, "size": size, "taken_in": audit.now(), "times": to_json(file_times(path))}
             exhibit = Exhibit(audit.record(db, "took in an exhibit", "evidence", row), path, sha256, size, "")
             return self.get(self._locate(exhibit, path, "located an exhibit").id)
 
@@ -113,7 +113,12 @@ class Evidence:
     def _where(self, condition: str, *values: object) -> list[Exhibit]:
         with self._store.transaction() as db:
             rows = db.query(f"{_EXHIBITS} AND {condition} ORDER BY evidence.id", values)
-            return [Exhibit(r["id"], Path(os.fsdecode(r["path"])), r["sha256"], r["size"], r["taken_in"]) for r in rows]
+            return list(map(_exhibit, rows))
+
+
+def _exhibit(row: dict[str, Any]) -> Exhibit:
+    times = msgspec.json.decode(row["times"], type=FileTimes) if row["times"] else None
+    return Exhibit(row["id"], Path(os.fsdecode(row["path"])), row["sha256"], row["size"], row["taken_in"], times)
 
 
 def check_unchanged(exhibit: Exhibit, on_progress: OnProgress = ignore) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from seamlight.analysis.results import Analysis, Settings, Verdict
 from seamlight.media.credentials import Credentials
-from seamlight.media.facts import MediaFacts
+from seamlight.media.facts import FileTimes, MediaFacts
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Exhibit:
     sha256: str
     size: int
     taken_in: str
+    times: FileTimes | None = None  # when it was taken in
 
 
 @dataclass(frozen=True)

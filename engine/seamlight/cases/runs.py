@@ -35,6 +35,7 @@ from seamlight.core.storage import cache, staged
 from seamlight.errors import ModelError
 from seamlight.faces.records import Box, Decline, Region
 from seamlight.media.facts import MediaFacts
+from seamlight.media.story import Story
 from seamlight.models.card import ModelCard
 from seamlight.models.file import SUFFIX, Model, read_model
 from seamlight.models.library import find_by_hash
@@ -42,6 +43,8 @@ from seamlight.models.library import find_by_hash
 # A small model is kept whole, so that the case can still be explained and rerun after the starter is replaced.
 LARGEST_KEPT_MODEL = 32 << 20
 
+# A finding that names no run is about the exhibit itself.
+_FINDINGS = "SELECT * FROM findings WHERE evidence = ? AND (run = ? OR run IS NULL) ORDER BY id"
 _SAMPLE_COLUMNS = f"{DETAILS['samples'].columns}, heads"
 
 
@@ -59,8 +62,8 @@ class Runs:
                 audit.record(db, "first used a model", "models", about | {"file": kept})
             row = {"evidence": exhibit.id, "model": model.sha256, "extends": extends, "finished": audit.now()}
             first, *others = analysis.each_part
-            unread = to_json(analysis.unread) if analysis.unread else None
-            run = _add_part(db, "analysed an exhibit", first, row | verdict_json(analysis.verdict) | {"unread": unread})
+            whole = {name: to_json(value) for name in ("unread", "story") if (value := getattr(analysis, name))}
+            run = _add_part(db, "analysed an exhibit", first, row | verdict_json(analysis.verdict) | whole)
             for part in others:
                 _add_part(
                     db,
@@ -92,10 +95,14 @@ class Runs:
             rows = list(db.query("SELECT * FROM runs WHERE id = :id OR part_of = :id ORDER BY id", {"id": summary.id}))
             parts = [_load_part(db, exhibit, summary.settings, row) for row in rows]
             unread = msgspec.json.decode(rows[0]["unread"] or "[]", type=tuple[UnreadPart, ...])
-            # A finding that names no run is about the exhibit itself.
-            made = "SELECT * FROM findings WHERE evidence = ? AND (run = ? OR run IS NULL) ORDER BY id"
-            findings = tuple(map(_finding, db.query(made, [exhibit.id, summary.id])))
-            return Run(summary, replace(join_parts(parts, unread, findings), verdict=summary.verdict))
+            findings = tuple(map(_finding, db.query(_FINDINGS, [exhibit.id, summary.id])))
+            story = msgspec.json.decode(rows[0]["story"], type=Story) if rows[0]["story"] else None
+            return Run(summary, replace(join_parts(parts, unread, findings), verdict=summary.verdict, story=story))
+
+    def kinds_found(self, exhibit: Exhibit, summary: RunSummary | None) -> tuple[str, ...]:
+        """The kinds of finding that go with a run, without loading it."""
+        rows = self._store.rows(_FINDINGS, [exhibit.id, summary.id if summary else None])
+        return tuple(dict.fromkeys(row["kind"] for row in rows))
 
     def card(self, sha256: str) -> ModelCard:
         with self._store.transaction() as db:

@@ -25,23 +25,23 @@ _AUDIO_FORMATS = "mp3,wav,flac,aac"  # only so that the refusal can say what the
 _NOT_MOVING = Disposition.attached_pic | Disposition.still_image | Disposition.timed_thumbnails
 
 
-def open_container(content: Content) -> InputContainer:
+def open_container(content: Content, options: dict[str, str] | None = None) -> InputContainer:
     with suppress(av.FFmpegError):
-        return _open(content)
+        return _open(content, options or {})
     if isinstance(content, Path):  # FFmpeg also guesses by the name, which may mislead it
         with suppress(av.FFmpegError):
-            return _open(Excerpt(mapped(content)))
+            return _open(Excerpt(mapped(content)), options or {})
     raise MediaError("not a video or image that can be read: it is damaged, cut short or of another kind")
 
 
-def _open(content: Content) -> InputContainer:
+def _open(content: Content, options: dict[str, str]) -> InputContainer:
     demuxer = None if isinstance(content, Path) else content.demuxer
     allowed = demuxer or f"{_VIDEO_FORMATS},{RECORDER_FORMATS},{_AUDIO_FORMATS}"
     return av.open(
         f"file:{content.absolute()}" if isinstance(content, Path) else content.open("rb"),
         "r",
         demuxer,
-        container_options={"format_whitelist": allowed, "protocol_whitelist": "file"},
+        container_options={"format_whitelist": allowed, "protocol_whitelist": "file", **options},
         options={"max_pixels": str(MOST_PIXELS)},
     )
 

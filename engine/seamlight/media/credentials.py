@@ -2,14 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
 from seamlight.core.storage import home
 from seamlight.errors import TrustListError
 from seamlight.media.content import Content
+from seamlight.media.facts import Tag
 from seamlight_resources import FOLDER
 
 SIGNERS, TIME_STAMPERS = (FOLDER / "trust" / f"C2PA-{name}.pem" for name in ("TRUST-LIST", "TSA-TRUST-LIST"))
@@ -56,11 +58,16 @@ def trust_anchors() -> Path:
 
 
 def read_credentials(content: Content, container: str) -> Credentials:
+    return read_manifests(content, container)[0]
+
+
+def read_manifests(content: Content, container: str) -> tuple[Credentials, list[Tag]]:
+    """Also gives what they claim, whether or not they are intact."""
     import c2pa
 
     media_type = _MEDIA_TYPES.get(container.partition(" ")[0])
     if media_type is None:
-        return Credentials(Standing.UNREAD)
+        return Credentials(Standing.UNREAD), []
     settings: dict[str, dict[str, object]] = {"verify": {"remote_manifest_fetch": False, "ocsp_fetch": False}}
     settings["core"] = {"allowed_network_hosts": []}
     try:
@@ -71,18 +78,45 @@ def read_credentials(content: Content, container: str) -> Credentials:
         with context, content.open("rb") as file, c2pa.Reader(media_type, file, context=context) as reader:
             store = json.loads(reader.json())
     except c2pa.C2paError.ManifestNotFound:
-        return Credentials(Standing.NONE)
+        return Credentials(Standing.NONE), []
     except c2pa.C2paError as error:
-        return Credentials(Standing.REMOTE if str(error).startswith("Remote") else Standing.UNREAD)
+        return Credentials(Standing.REMOTE if str(error).startswith("Remote") else Standing.UNREAD), []
     signature = store["manifests"].get(store.get("active_manifest"), {}).get("signature_info", {})
     problems = tuple(sorted({status["code"] for status in store.get("validation_status", ())}))
     standing = {"Trusted": Standing.VALID, "Valid": Standing.UNTRUSTED}.get(store.get("validation_state"))
-    return Credentials(standing or _when_invalid(problems), signature.get("issuer") or "", problems)
+    manifests = sorted(store["manifests"].items(), key=lambda each: (each[0] != store.get("active_manifest"), each[0]))
+    claims = [
+        tag
+        for position, (_, manifest) in enumerate(manifests)
+        for tag in _claims("C2PA ingredient" if position else "C2PA", manifest)
+    ]
+    return Credentials(standing or _when_invalid(problems), signature.get("issuer") or "", problems), claims
 
 
 def as_now_understood(stored: Credentials) -> Credentials:
     """Releases up to 0.3.0 recorded an intact file as altered if an identity in it was untrusted."""
     return replace(stored, standing=_when_invalid(stored.problems)) if stored.standing is Standing.ALTERED else stored
+
+
+def _claims(group: str, manifest: dict[str, Any]) -> Iterator[Tag]:
+    for generator in (manifest.get("claim_generator"), *(manifest.get("claim_generator_info") or ())):
+        if generator:
+            yield Tag(group, "claim_generator", _name(generator))
+    if signed := manifest.get("signature_info", {}).get("time"):
+        yield Tag(group, "signed", signed)
+    for assertion in manifest.get("assertions", ()):
+        data = assertion.get("data")
+        if assertion["label"].startswith("c2pa.actions") and isinstance(data, dict):
+            for action in (each for each in data.get("actions") or () if isinstance(each, dict)):
+                yield Tag(group, "action", str(action.get("action")))
+                for name in ("digitalSourceType", "softwareAgent", "when", "description"):
+                    if action.get(name):
+                        yield Tag(group, f"{action.get('action')}/{name}", _name(action[name]))
+
+
+def _name(program: object) -> str:
+    """Version 1 of the standard gives a program as text, and version 2 as a record."""
+    return f"{program.get('name', '')} {program.get('version', '')}".strip() if isinstance(program, dict) else str(program)
 
 
 def _when_invalid(problems: tuple[str, ...]) -> Standing:

@@ -19,6 +19,22 @@ class Part(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
+class Tag:
+    group: str  # such as EXIF or Container
+    name: str
+    value: str
+
+
+@dataclass(frozen=True, slots=True)
+class FileTimes:
+    """In ISO 8601, and empty where the system keeps none. The time of last access is left out: reading changes it."""
+
+    modified: str
+    changed: str = ""
+    created: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class MediaFacts:
     """Sizes are those of the upright, square-pixel picture that a player shows."""
 
@@ -52,3 +68,8 @@ class MediaFacts:
 def refuse_if_huge(width: int, height: int) -> None:
     if width * height > MOST_PIXELS:
         raise MediaError(f"the picture is {width} × {height}, past the limit of {MOST_PIXELS // 10**6} megapixels")
+
+
+def legible(tag: str) -> str:
+    """PyAV keeps bytes that are not UTF-8 as lone surrogates, which no case file or report could hold."""
+    return tag.encode(errors="surrogateescape").decode(errors="replace")

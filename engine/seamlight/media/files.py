@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ from seamlight.core.storage import sha256_of, sha256_of_stream
 from seamlight.errors import MediaError
 from seamlight.media.archives import member_at, status_on_disk
 from seamlight.media.content import Content
-from seamlight.media.facts import Part
+from seamlight.media.facts import FileTimes, Part
 from seamlight.media.inventory import entries_at, take_inventory
 
 if TYPE_CHECKING:
@@ -54,6 +55,16 @@ def fingerprint_of(path: Path) -> tuple[int, int, int]:
     with explained():
         member, status = member_at(path), status_on_disk(path)
     return status.st_ino, member.size if member else status.st_size, status.st_mtime_ns
+
+
+def file_times(path: Path) -> FileTimes:
+    """A member of an archive has only the time that the archive gives it, which names no zone."""
+    with explained():
+        if member := member_at(path):
+            return FileTimes("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}".format(*member.info.date_time))
+        status = path.stat()
+    times = status.st_mtime, status.st_ctime, getattr(status, "st_birthtime", None)
+    return FileTimes(*("" if each is None else datetime.fromtimestamp(int(each), UTC).isoformat() for each in times))
 
 
 def content_of(path: Path) -> Content:

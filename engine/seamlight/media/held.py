@@ -62,6 +62,17 @@ def probe(part: Part, afresh: bool = True) -> tuple[MediaFacts, Floats]:
     return source.facts, source.times
 
 
+def first_readable(path: Path) -> tuple[Part, MediaFacts]:
+    """Opens the file afresh."""
+    failures = []
+    for number in range(1, len(part_names(path)) + 1):
+        try:
+            return Part(path, number), hold(Part(path, number)).facts
+        except MediaError as error:
+            failures.append(error)
+    raise failures[0]
+
+
 def picture_at(part: Part, index: int) -> Picture:
     """Keeps the frames just before `index` too, so that stepping backwards seldom decodes."""
     source, held = hold(part), _held[part]

@@ -40,6 +40,7 @@ class FrameIndex:
     frame_of_packet: NDArray[np.int64]  # -1 where the packet shows nothing
     keys: dict[int, Fingerprint]  # key-frame packets, by ordinal
     first: av.VideoFrame
+    sizes: NDArray[np.int64]  # of each packet, in bytes
 
 
 def build_index(content: Content, stream_index: int) -> FrameIndex:
@@ -47,10 +48,11 @@ def build_index(content: Content, stream_index: int) -> FrameIndex:
     with open_container(content) as container:
         stream = container.streams.video[stream_index]
         decoder = prepare_decoder(stream)
-        stamps, hidden, keys, first = [], [], {}, None
+        stamps, hidden, sizes, keys, first = [], [], [], {}, None
         for ordinal, packet in enumerate(packets_of(container, stream)):
             stamps.append(np.nan if packet.pts is None else packet.pts)
             hidden.append(packet.is_discard)
+            sizes.append(packet.size)
             last_length = packet.duration
             if packet.is_keyframe:
                 keys[ordinal] = fingerprint(packet)
@@ -77,7 +79,8 @@ def build_index(content: Content, stream_index: int) -> FrameIndex:
     frame_of_packet = np.full(len(stamps), -1)
     frame_of_packet[order] = np.arange(len(order))
     times -= times[0]
-    return FrameIndex(times, float(times[-1]) + ((last_length or 0) * tick or step), frame_of_packet, keys, first)
+    duration = float(times[-1]) + ((last_length or 0) * tick or step)
+    return FrameIndex(times, duration, frame_of_packet, keys, first, np.array(sizes))
 
 
 def _in_order(seconds: Floats, keys: list[int]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from seamlight.core.arrays import Floats, Picture
+from seamlight.core.arrays import Floats, Indices, Picture
 from seamlight.errors import MediaError
 from seamlight.media.facts import MediaFacts
 
@@ -20,6 +20,7 @@ class Frame:
     picture: Callable[[], Picture]
     glimpse: Callable[[], Picture]  # tiny and nearly free, for finding cuts
     damaged: bool = False  # the decoder had to guess at it, or at a frame that it builds on
+    coded_as: str = "I"
 
 
 class Source(ABC):
@@ -39,6 +40,10 @@ class Source(ABC):
     def entry_before(self, index: int) -> int:
         """The frame at which decoding must begin in order to reach this one."""
         return index
+
+    def packets(self) -> tuple[Indices, Indices] | None:
+        """Each frame's size in bytes and whether it is a key frame, where the format has such things."""
+        return None
 
     def picture(self, index: int) -> Picture:
         if not 0 <= index < self.facts.frames:

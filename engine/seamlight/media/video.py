@@ -10,10 +10,11 @@ from itertools import chain
 import av
 import numpy as np
 
+from seamlight.core.arrays import Indices
 from seamlight.media.container import Packet, decode, open_container, packets_of, prepare_decoder, video_streams
 from seamlight.media.content import Content
 from seamlight.media.display import Display
-from seamlight.media.facts import MediaFacts
+from seamlight.media.facts import MediaFacts, legible
 from seamlight.media.index import FrameIndex, build_index, fingerprint
 from seamlight.media.source import Frame, Source
 from seamlight.media.truncation import missing_frames
@@ -22,6 +23,7 @@ Numbered = Iterator[tuple[int, "Packet[av.VideoStream]"]]
 
 # A seek throws away what the decoder's threads have in hand, so a short gap is quicker decoded.
 _WORTH_A_SEEK = 12
+_TYPES = dict(enumerate("IPBPIPB", 1))  # FFmpeg's I, P, B, S, SI, SP and BI
 
 
 class Video(Source):
@@ -77,6 +79,11 @@ class Video(Source):
     def entry_before(self, index: int) -> int:
         return self._entries[self._entry_of(index)][0]
 
+    def packets(self) -> tuple[Indices, Indices]:
+        shown = self._index.frame_of_packet
+        ordinals = np.argsort(shown)[-len(self.times) :]
+        return self._index.sizes[ordinals], np.isin(ordinals, list(self._index.keys))
+
     def close(self) -> None:
         self._container.close()
 
@@ -118,7 +125,7 @@ class Video(Source):
             if frame.pts is not None and (index := int(shown[frame.pts])) >= self._next:
                 self._skipped.discard(index)
                 picture, glimpse = partial(self._display.picture, frame), partial(self._display.glimpse, frame)
-                self._ready.append(Frame(index, picture, glimpse, self._damaged))
+                self._ready.append(Frame(index, picture, glimpse, self._damaged, _TYPES.get(frame.pict_type, "?")))
         return True
 
     def _enter(self, entry: int) -> None:
@@ -189,10 +196,5 @@ class Video(Source):
             audio_streams=len(container.streams.audio),
             other_video_streams=len(video_streams(container)) - 1 if self._legacy else 0,
             missing_frames=missing_frames(self._content, container, stream, index),
-            tags={_legible(name): _legible(text) for name, text in (container.metadata | stream.metadata).items()},
+            tags={legible(name): legible(text) for name, text in (container.metadata | stream.metadata).items()},
         )
-
-
-def _legible(tag: str) -> str:
-    """PyAV keeps bytes that are not UTF-8 as lone surrogates, which no case file or report could hold."""
-    return tag.encode(errors="surrogateescape").decode(errors="replace")

@@ -30,6 +30,7 @@ def exhibit_json(dossier: Dossier) -> dict[str, Any]:
     return {
         **vars(exhibit),
         "path": str(exhibit.path),
+        "times": msgspec.to_builtins(exhibit.times),
         "original_path": str(dossier.locations[0]),
         "locations": [str(path) for path in dossier.locations],
         "error": dossier.error or None,
@@ -51,6 +52,7 @@ def _run_json(run: Run, review: Review) -> dict[str, Any]:
         **_part_json(review.part(analysis.facts.part) or review),
         **verdict_json(analysis.verdict),
         "findings": msgspec.to_builtins(analysis.findings),
+        "story": msgspec.to_builtins(analysis.story),
         "parts": [_part_json(part) for part in review.parts],
         "unread_parts": msgspec.to_builtins(analysis.unread),
         "corrections": [vars(correction) | {"in_words": words} for correction, words in review.history],

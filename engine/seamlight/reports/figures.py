@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from PIL import Image
@@ -13,13 +14,16 @@ from seamlight.core.arrays import Picture
 from seamlight.explain import colours
 from seamlight.explain.settings import WaveletSettings
 from seamlight.explain.views import face_view, heat_view, scored_crop
+from seamlight.media.coding import coding_of
 from seamlight.media.facts import Part
+from seamlight.media.held import hold
 from seamlight.models.card import Thresholds
 from seamlight.models.file import Model
 from seamlight.reports import wording
 
 FOLDER = "figures"
 _MOST_KEY_FRAMES = 3
+_COLUMNS = 1300
 _INK, _FLAGGED, _BETWEEN = "#1f3a5f", "#d55e00", "#e9c46a"
 
 
@@ -59,13 +63,34 @@ def write_timeline(path: Path, track: Track, duration: float, limits: Thresholds
     declined = [sample.time for sample in track.samples if sample.score is None]
     axes.plot(declined, np.full(len(declined), -0.05), "x", color="grey", markersize=3, markeredgewidth=0.6)
     axes.plot(bookmarks, np.ones(len(bookmarks)), "v", color="black", markersize=4)
+    _time_axis(axes, duration)
+    figure.savefig(path)
+
+
+def write_lanes(path: Path, part: Part) -> str:
+    """Runs in a worker. Gives the figure's caption, or nothing if there is nothing to draw."""
+    if not (coding := coding_of(part)):
+        return ""
+    figure, duration = Figure((7.2, 0.8), 200), hold(part).facts.duration
+    axes = figure.add_axes((0.05, 0.3, 0.935, 0.62), xlim=(0, duration))
+    keys, kilobytes = coding.types == "I", coding.sizes / 1000
+    # A stroke for each column of pixels, however long the video.
+    columns, firsts = np.unique((coding.times / duration * _COLUMNS).astype(int), return_index=True)
+    axes.vlines(columns * duration / _COLUMNS, 0, np.maximum.reduceat(kilobytes, firsts), color="grey", linewidth=0.8)
+    axes.plot(coding.times[keys], kilobytes[keys], ".", color=_INK, markersize=3, clip_on=False)
+    axes.set_ylim(0)
+    _time_axis(axes, duration)
+    figure.savefig(path)
+    return "The size of each coded frame, in kilobytes. Dots mark key frames."
+
+
+def _time_axis(axes: Axes, duration: float) -> None:
     ticks = MaxNLocator(6, steps=[1, 2, 3, 6, 10]).tick_values(0, duration)
     axes.set_xticks([tick for tick in ticks if 0 < tick < 0.96 * duration])  # a label nearer the edge would be cut
     axes.xaxis.set_major_formatter(FuncFormatter(lambda seconds, _: wording.timecode(seconds)))
     axes.tick_params(labelsize=7, length=2, color="grey")
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_color("grey")
-    figure.savefig(path)
 
 
 def _save(picture: Picture, path: Path) -> None:

@@ -10,9 +10,10 @@ from seamlight.cases.review import Review, ReviewedFace
 from seamlight.core.progress import OnProgress, Progress
 from seamlight.errors import MediaError
 from seamlight.media.inventory import OtherFile
+from seamlight.media.story import Story
 from seamlight.models.card import Lineage, ModelCard
 from seamlight.models.file import Model
-from seamlight.reports import data, figures, prose, wording
+from seamlight.reports import data, figures, prose, story_wording, wording
 from seamlight.reports.dossier import Dossier
 from seamlight.runtime.worker import Worker
 
@@ -20,12 +21,15 @@ Data = dict[str, Any]
 
 _MOST_OTHER_FILES_PRINTED = 300
 _MOST_REMARKS_IN_BRIEF = 3
+_MOST_TAGS_PRINTED, _LONGEST_TAG_PRINTED = 120, 160
 
 
 def exhibit_page(dossier: Dossier, model: Model | None, folder: Path, worker: Worker, on_progress: OnProgress) -> Data:
     """Also writes the exhibit's figures under `folder`."""
     exhibit, description = dossier.exhibit, dossier.description
     facts = [("Location", str(exhibit.path)), ("Taken in", f"{exhibit.taken_in}, {exhibit.size:,} bytes")]
+    story = dossier.reported[0].analysis.story if dossier.reported else None
+    facts += story_wording.story_facts(story, exhibit.times)
     if len(dossier.locations) > 1:
         facts.append(("Taken in from", f"{dossier.locations[0]}; since relinked by its SHA-256"))
     if description:
@@ -49,8 +53,10 @@ def exhibit_page(dossier: Dossier, model: Model | None, folder: Path, worker: Wo
         "remarks": [],
         "parts": [],
         "part_list": [],
+        "lanes": [],
         "findings": [],
         "lineage": [],
+        "tags": _tags(story),
         "runs": [
             [
                 str(run.summary.id),
@@ -74,6 +80,9 @@ def exhibit_page(dossier: Dossier, model: Model | None, folder: Path, worker: Wo
         for done, face in enumerate(part.faces):
             on_progress(Progress("Drawing faces", done, len(part.faces)))
             faces.append(_face(dossier, face, part.analysis, twin, model, folder, worker))
+        stem = f"{figures.FOLDER}/exhibit-{exhibit.id}-part-{about.part}-lanes.png"
+        lanes = about.frames > 1 and worker.call(figures.write_lanes, folder / stem, part.analysis.source)
+        page["lanes"] += [{"image": stem, "title": about.part_name, "caption": lanes}] if lanes else []
         examined = "Examined", wording.examined(part.analysis)
         if review.parts:
             title = wording.part_title(about.part, about.part_name)
@@ -136,6 +145,17 @@ def other_files_page(files: Sequence[OtherFile]) -> Data | None:
         if files
         else None
     )
+
+
+def _tags(story: Story | None) -> Data | None:
+    if not story or not story.tags:
+        return None
+    rows = [
+        [f"{tag.group} {tag.name}", story_wording.shortened(" ".join(tag.value.split()), _LONGEST_TAG_PRINTED)]
+        for tag in story.tags[:_MOST_TAGS_PRINTED]
+    ]
+    more = f" These are the first {len(rows)} of {len(story.tags):,}." if len(rows) < len(story.tags) else ""
+    return {"note": f"{story_wording.TAGS_CAVEAT}{more} {data.RESULTS} has each in full.", "rows": rows}
 
 
 def _part_list(review: Review, analysis: Analysis) -> list[list[str]]:

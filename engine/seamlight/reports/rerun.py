@@ -11,11 +11,13 @@ import msgspec
 
 from seamlight.analysis.analyzer import Analyzer
 from seamlight.analysis.examination import Watcher
-from seamlight.analysis.results import Analysis, Outcome, Settings
+from seamlight.analysis.findings.stated import KINDS, findings_in
+from seamlight.analysis.results import Analysis, Finding, Outcome, Settings
 from seamlight.core.progress import OnProgress, ignore
 from seamlight.errors import EvidenceError, ModelError, SeamlightError
 from seamlight.faces.records import Box, Region
 from seamlight.media.files import files_by_content, hash_evidence, is_present
+from seamlight.media.story import Story
 from seamlight.models.file import SUFFIX, Model, read_model
 from seamlight.models.library import find_by_hash
 from seamlight.models.scorer import TOLERANCE
@@ -55,6 +57,8 @@ class _Run(_Part):
     id: int
     settings: Settings
     parts: list[_Part] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    story: Story | None = None
 
 
 @dataclass(frozen=True)
@@ -137,11 +141,23 @@ def _compare(run: _Run, again: Analysis) -> tuple[bool, str]:
         if isinstance(compared, str):
             return False, f"in part {then.part}, {compared}" if run.parts else compared
         differences += compared
+    if run.story and again.story and (changed := _story_changes(run, run.story, again.story)):
+        return False, f"the file's {changed} are not as the report records"
     if run.outcome != again.verdict.outcome:
         return False, f"the outcome was {run.outcome} and is now {again.verdict.outcome}"
     largest = max([abs((run.score or 0) - (again.verdict.score or 0)), *differences])
     detail = f"{wording.count(len(differences), 'score')} compared; largest difference {largest:.4f}"
     return largest <= TOLERANCE, f"{detail}, tolerance {TOLERANCE}"
+
+
+def _story_changes(run: _Run, then: Story, now: Story) -> str:
+    """Who signed the credentials is left out: whether a signer is trusted depends on the machine."""
+    same = {
+        "MD5 and SHA-1": (then.md5, then.sha1) == (now.md5, now.sha1),
+        "tags": then.tags == now.tags,
+        "findings": [each for each in run.findings if each.kind in KINDS] == list(findings_in(now)),
+    }
+    return ", ".join(name for name, agrees in same.items() if not agrees)
 
 
 def _differences(then: _Part, now: Analysis) -> list[float] | str:

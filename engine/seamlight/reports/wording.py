@@ -7,7 +7,7 @@ from statistics import median
 
 from seamlight.adaptation.plan import Census
 from seamlight.analysis.reasons import REASONS
-from seamlight.analysis.results import Analysis, Outcome, Sample, Track, Verdict
+from seamlight.analysis.results import Analysis, Kind, Outcome, Sample, Track, Verdict
 from seamlight.media.credentials import Credentials, Standing
 from seamlight.media.facts import MediaFacts
 from seamlight.media.inventory import OtherFile
@@ -102,9 +102,12 @@ def _listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
 
 
-def remarks(analysis: Analysis, most: int | None = None) -> list[str]:
-    """The sentences that go with a file's outcome wherever it is shown: its findings, and any damage."""
-    texts = [finding.text for finding in analysis.findings]
+def remarks(analysis: Analysis, most: int | None = None, routine: bool = False) -> list[str]:
+    """The sentences that go with a file's outcome wherever it is shown: its findings, and any damage.
+
+    Most videos name an encoder. Beside an outcome that would read as a suspicion, so it takes `routine`.
+    """
+    texts = [finding.text for finding in analysis.findings if routine or finding.kind != Kind.EDITOR_NAMED]
     for part in analysis.each_part:
         place = f" ({part.facts.part_name})" if part.facts.parts > 1 else ""
         texts += [f"{damage(part)}{place}."] if damage(part) else []

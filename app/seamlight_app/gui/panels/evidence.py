@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 from seamlight.analysis.results import Outcome
 from seamlight.cases.case import Item
 from seamlight.cases.records import Description
-from seamlight.reports import wording
+from seamlight.reports import story_wording, wording
 from seamlight_app.gui.dialogs.other_files import OtherFilesDialog
 from seamlight_app.gui.dialogs.prompts import present
 from seamlight_app.gui.state.workspace import Workspace
@@ -33,6 +33,7 @@ def _has(outcome: Outcome, item: Item) -> bool:
 _FILTERS: dict[str, Callable[[Item], bool]] = {
     "All files": lambda item: True,
     **{name: partial(_has, outcome) for outcome, name in wording.OUTCOMES.items()},
+    "With a finding of note": lambda item: bool(story_wording.headline(item.findings)),
     "Errors": lambda item: bool(item.error),
     "Waiting": lambda item: item.waiting,
 }
@@ -84,6 +85,7 @@ class EvidencePanel(QWidget):
             state = "✕ Error" if item.error else "" if item.verdict else "Not analysed"
         place = f"Exhibit {item.exhibit.id} · {path.parent.name}" if item.exhibit else path.parent.name
         reason = wording.reason(item.verdict) or wording.kinds(item.verdict) if item.verdict else ""
+        reason = " · ".join(filter(None, (story_wording.headline(item.findings), reason)))
         return Card(
             path.name, None if item.error else item.verdict, state, item.error or reason or place, self._picture(item)
         )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from PySide6.QtGui import QColor, QFont, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QTextEdit
 
-from seamlight.reports import wording
+from seamlight.reports import story_wording, wording
 from seamlight_app.gui.state.shown import Shown
 from seamlight_app.gui.state.workspace import Workspace
 from seamlight_app.gui.widgets import theme
@@ -39,9 +39,11 @@ class FactsPanel(QTextEdit):
 
 def _rows(shown: Shown) -> Iterator[tuple[str, str]]:
     yield "Location", str(shown.path)
+    story = shown.run.analysis.story if shown.run else None
     if shown.exhibit:
         yield "SHA-256", shown.exhibit.sha256
         yield "Taken in", f"{shown.exhibit.taken_in}, {shown.exhibit.size:,} bytes"
+        yield from story_wording.story_facts(story, shown.exhibit.times)
     if shown.taken_in_from not in (None, shown.path):
         yield "Taken in from", str(shown.taken_in_from)
     if shown.run and shown.run.analysis.findings:
@@ -52,8 +54,13 @@ def _rows(shown: Shown) -> Iterator[tuple[str, str]]:
         if facts.parts > 1:
             yield "Part on screen", f"{facts.part} of {facts.parts}: {facts.part_name}"
         yield from wording.file_facts(facts)
-        if tags := facts.tags:
+        if (tags := facts.tags) and not story:
             yield "Tags, which anyone can write", "\n".join(f"{name}: {value[:300]}" for name, value in tags.items())
+    if story and story.tags:
+        yield "Tags", story_wording.TAGS_CAVEAT
+        for group in dict.fromkeys(tag.group for tag in story.tags):
+            lines = (f"{t.name}: {story_wording.shortened(t.value, 2000)}" for t in story.tags if t.group == group)
+            yield group, "\n".join(lines)
     if shown.run and shown.card:
         settings = shown.run.summary.settings
         limits = settings.thresholds

@@ -10,6 +10,8 @@ from seamlight.reports import wording
 from seamlight_app.gui.state.inspection import Inspection
 from seamlight_app.gui.state.playback import Playback
 from seamlight_app.gui.state.shown import Shown
+from seamlight_app.gui.state.traces import Traces
+from seamlight_app.gui.viewer.lanes import CodingLane, Lane
 from seamlight_app.gui.state.workspace import Workspace
 from seamlight_app.gui.viewer.bookmark_box import BookmarkBox
 from seamlight_app.gui.viewer.timeline import Timeline
@@ -22,13 +24,14 @@ _MOST_REMARKS = 2  # the File tab has them all
 
 class Player(QWidget):
     def __init__(
-        self, workspace: Workspace, playback: Playback, inspection: Inspection, actions: Mapping[str, QAction]
+        self, workspace: Workspace, playback: Playback, inspection: Inspection, traces: Traces, actions: Mapping[str, QAction]
     ) -> None:
         super().__init__()
         self._workspace, self._playback = workspace, playback
         self.outcome, self.meaning = label(role="title", wrap=True), label(role="faint", wrap=True)
         self.view = VideoView(workspace, playback, inspection, actions)
         self.timeline = Timeline(workspace, playback)
+        self.lanes: list[Lane] = [CodingLane("Frame sizes", self.timeline, playback, traces)]
         self.place, self._zoom = label(), label(role="faint")
         self.place.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.run, self.compared = choice("Run"), choice("Run to compare with")
@@ -45,10 +48,12 @@ class Player(QWidget):
         transport = row(*steps, self.place, STRETCH, tool(actions["score_range"], text=True), self._zoom)
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         splitter.addWidget(boxed(column(self.view, self.bookmark, transport)))
-        splitter.addWidget(self.timeline)
+        lanes = column(self.timeline, *self.lanes)
+        lanes.setSpacing(0)
+        splitter.addWidget(boxed(lanes))
         splitter.setStretchFactor(0, 3)
         splitter.setStretchFactor(1, 1)
-        splitter.setSizes([450, 150])
+        splitter.setSizes([420, 180])
         layout = column(self.outcome, self.meaning, self.part, splitter, self._runs, margin=5)
         layout.setStretchFactor(splitter, 1)
         self.setLayout(layout)

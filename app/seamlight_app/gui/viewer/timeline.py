@@ -26,6 +26,7 @@ _MOST_DOTS = 600
 
 class Timeline(QWidget):
     range_changed = Signal()
+    view_changed = Signal()  # the stretch in sight
 
     def __init__(self, workspace: Workspace, playback: Playback) -> None:
         super().__init__()
@@ -48,6 +49,8 @@ class Timeline(QWidget):
         self.plot.viewport().installEventFilter(self)
         self._scroll.valueChanged.connect(self.refresh)
         self._view.sigXRangeChanged.connect(lambda: self._marks.update())
+        for signal in (self._view.sigXRangeChanged, self._view.sigResized):
+            signal.connect(lambda: self.view_changed.emit())
         workspace.face_changed.connect(self._follow_face)
         playback.opened.connect(self._reset)
         playback.arrived.connect(self._marks.update)
@@ -59,6 +62,13 @@ class Timeline(QWidget):
 
     def x_of(self, seconds: float) -> float:
         return float(self._view.mapViewToScene(pg.Point(seconds, 0)).x())
+
+    def time_at(self, x: float) -> float:
+        return float(self._view.mapSceneToView(pg.Point(x, 0)).x())
+
+    def plotted_span(self) -> tuple[int, int]:
+        area = self._view.sceneBoundingRect()
+        return round(area.left()), round(area.right())
 
     def refresh(self) -> None:
         """Only the lanes in sight are drawn, so a crowd costs no more than a few faces."""

@@ -1,6 +1,6 @@
 """Findings: facts about an exhibit that stand beside the detector's score and never change it.
 
-Each module of this package is one kind. It defines `find(analysis, worker)`, which yields `Finding`s; the worker still
+Each module of this package defines `find(analysis, worker)`, which yields its kinds of `Finding`; the worker still
 holds the file, for anything that must be read from it. The case, the window and the report treat all kinds alike.
 """
 

@@ -1,0 +1,94 @@
+"""Thin lanes under the timeline, on its time axis."""
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from seamlight.core.arrays import Floats
+from seamlight.media.coding import UNKNOWN
+from seamlight_app.gui.state.playback import Playback
+from seamlight_app.gui.state.traces import Traces
+from seamlight_app.gui.viewer.timeline import Timeline
+from seamlight_app.gui.widgets import theme
+
+
+class Lane(QWidget):
+    """The drawing is kept, so that the moving playhead costs nothing. A click seeks."""
+
+    def __init__(self, name: str, timeline: Timeline, playback: Playback, traces: Traces) -> None:
+        super().__init__()
+        self._timeline, self._playback, self._traces = timeline, playback, traces
+        self._drawing: QPixmap | None = None
+        self.setAccessibleName(name)
+        self.setFixedHeight(self.fontMetrics().height() + 22)
+        self.hide()
+        for signal in (traces.changed, timeline.view_changed):
+            signal.connect(self.refresh)
+        playback.arrived.connect(self.update)
+
+    def has_content(self) -> bool:
+        raise NotImplementedError
+
+    def caption(self) -> str:
+        raise NotImplementedError
+
+    def draw(self, painter: QPainter, left: int, edges: Floats, area: QRectF) -> None:
+        """`edges` are the times at which the columns of pixels begin, from `left` on, and at which the last ends."""
+        raise NotImplementedError
+
+    def refresh(self) -> None:
+        self._drawing = None
+        self.setVisible(self.has_content())
+        self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._drawing = None
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._playback.seek_time(self._timeline.time_at(event.position().x()))
+
+    mouseMoveEvent = mousePressEvent
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self.has_content():
+            return
+        colours, (left, right) = theme.current(), self._timeline.plotted_span()
+        line = self.fontMetrics().height()
+        if self._drawing is None:
+            self._drawing = QPixmap(self.size())
+            self._drawing.fill(QColor(colours.panel))
+            with QPainter(self._drawing) as painter:
+                edges = np.linspace(self._timeline.time_at(left), self._timeline.time_at(right), right - left + 1)
+                self.draw(painter, left, edges, QRectF(left, line, right - left, self.height() - line - 1))
+        with QPainter(self) as painter:
+            painter.drawPixmap(0, 0, self._drawing)
+            painter.setPen(QColor(colours.faint))
+            painter.drawText(QRectF(left, 0, right - left, line), Qt.AlignmentFlag.AlignLeft, self.caption())
+            if left <= (x := self._timeline.x_of(self._playback.times[self._playback.wanted])) <= right:
+                painter.fillRect(QRectF(x, line, 1.5, self.height()), QColor(colours.text))
+
+
+class CodingLane(Lane):
+    """Each frame's size, coloured by its type. Where frames share a column, the largest is drawn."""
+
+    def has_content(self) -> bool:
+        return self._traces.coding is not None
+
+    def caption(self) -> str:
+        coding, frame = self._traces.coding, self._playback.wanted
+        assert coding
+        kind = "" if coding.types[frame] == UNKNOWN else f"{coding.types[frame]}, "
+        return f"Frame sizes (I bright, P blue, B grey) · this frame: {kind}{coding.sizes[frame]:,} bytes"
+
+    def draw(self, painter: QPainter, left: int, edges: Floats, area: QRectF) -> None:
+        coding, colours = self._traces.coding, theme.current()
+        assert coding
+        inks = {"I": QColor(colours.text), "P": QColor(colours.accent)}
+        # By the square root, or the key frames would flatten all the others.
+        heights = np.maximum(1, np.sqrt(coding.sizes / coding.sizes.max()) * area.height())
+        firsts = np.maximum(np.searchsorted(coding.times, edges, "right") - 1, 0)
+        for column, (first, last) in enumerate(zip(firsts, firsts[1:], strict=False)):
+            frame = first + int(heights[first : last + 1].argmax())
+            ink = inks.get(coding.types[frame]) or theme.see_through(QColor(colours.faint), 150)
+            painter.fillRect(QRectF(left + column, area.bottom() - heights[frame], 1, heights[frame]), ink)
