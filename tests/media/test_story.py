@@ -103,14 +103,18 @@ def test_damaged_xmp_is_reported_and_hides_no_other_tag(tmp_path):
 def test_data_after_the_end_is_found_at_its_offset_and_padding_is_not(tmp_path, suffix):
     path = tmp_path / f"a.{suffix}"
     moving = suffix in ("mp4", "mkv", "avi")
-    whole = (footage.write_video(path, footage.numbered(3)) if moving else footage.write_still(path, PICTURE)).read_bytes()
+    whole = (
+        footage.write_video(path, footage.numbered(3)) if moving else footage.write_still(path, PICTURE)
+    ).read_bytes()
     assert trailing_data(memoryview(whole)) is trailing_data(memoryview(whole + bytes(99))) is None
     hidden = footage.write_zip(tmp_path / "a.zip", {"a": b"hello"}).read_bytes()
     found = trailing_data(memoryview(whole + hidden))
     assert (found.offset, found.size) == (len(whole), len(hidden))
 
 
-@given(st.sampled_from([b"\xff\xd8\xff", b"\x89PNG", b"RIFF", b"\x1a\x45\xdf\xa3", b"BM", b"\0\0\0\x08ftyp"]), st.binary())
+@given(
+    st.sampled_from([b"\xff\xd8\xff", b"\x89PNG", b"RIFF", b"\x1a\x45\xdf\xa3", b"BM", b"\0\0\0\x08ftyp"]), st.binary()
+)
 def test_trailing_data_always_lies_inside_the_file(head, rest):
     found = trailing_data(memoryview(head + rest))
     assert found is None or 0 <= found.offset < found.offset + found.size <= len(head + rest)
@@ -141,6 +145,8 @@ def test_the_metadata_command_gives_digests_and_inert_tags(run, tmp_path):
     shutil.copy(__file__, tmp_path / "b.mp4")
     status, out, _ = run("metadata", tmp_path, "--json")
     line, broken = map(json.loads, out.splitlines())
-    assert [line[name] for name in ("md5", "sha1")] == [hashlib.new(n, path.read_bytes()).hexdigest() for n in ("md5", "sha1")]
+    assert [line[name] for name in ("md5", "sha1")] == [
+        hashlib.new(n, path.read_bytes()).hexdigest() for n in ("md5", "sha1")
+    ]
     assert (status, line["findings"][0]["kind"], "error" in broken) == (1, "generator_named", True)
     assert r"FaceFusion \x1b[2J" in run("metadata", path)[1]

@@ -1,7 +1,6 @@
 """seamlight analyze"""
 
 import json
-import sys
 from argparse import Namespace
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,8 +9,6 @@ from seamlight.analysis.analyzer import Analyzer
 from seamlight.analysis.examination import Watcher
 from seamlight.analysis.results import Analysis, Failure, Outcome, Sampling, Track
 from seamlight.core.progress import Progress
-from seamlight.errors import SeamlightError
-from seamlight.media.inventory import take_inventory
 from seamlight.models.library import find_model
 from seamlight.reports import prose, wording
 from seamlight_app.cli.main import DONE, FAILED

@@ -26,7 +26,9 @@ def run(arguments: Namespace) -> int:
                 display.say(_describe(path, worker, arguments.json))
             except MediaError as error:
                 status = FAILED
-                display.say(json.dumps(Failure(path, str(error)).as_json()) if arguments.json else plain(f"{path}: {error}"))
+                display.say(
+                    json.dumps(Failure(path, str(error)).as_json()) if arguments.json else plain(f"{path}: {error}")
+                )
     if not arguments.json:
         print(story_wording.TAGS_CAVEAT)
     return status

@@ -268,8 +268,10 @@ class Window(QMainWindow):
 
     def _restyle(self) -> None:
         self._set_icons()
-        for view in (self.player, self.player.timeline, *self.player.lanes, self.facts):
+        for view in (self.player, self.player.timeline, self.facts):
             view.refresh()
+        for lane in self.player.lanes:
+            lane.refresh()
 
     def _set_icons(self) -> None:
         for name, entry in ENTRIES.items():

@@ -8,9 +8,8 @@ from seamlight.analysis.examination import Watcher
 from seamlight.analysis.results import Failure, Rules, Sampling
 from seamlight.cases.case import Case
 from seamlight.cases.records import Description, Exhibit, Run
-from seamlight.errors import MediaError, SeamlightError
+from seamlight.errors import SeamlightError
 from seamlight.media.credentials import read_credentials
-from seamlight.media.facts import Part
 from seamlight.media.files import fingerprint_of
 from seamlight.media.held import first_readable, hold_file, release
 

@@ -32,4 +32,6 @@ def frame_types(part: Part) -> Iterator[dict[int, str]]:
     """Every frame's type, a batch at a time. It takes as long as decoding the video."""
     source = hold(part)
     for first in range(0, source.facts.frames, _BATCH):
-        yield {each.index: each.coded_as for each in source.scan(range(first, min(first + _BATCH, source.facts.frames)))}
+        yield {
+            each.index: each.coded_as for each in source.scan(range(first, min(first + _BATCH, source.facts.frames)))
+        }

@@ -116,7 +116,9 @@ def _claims(group: str, manifest: dict[str, Any]) -> Iterator[Tag]:
 
 def _name(program: object) -> str:
     """Version 1 of the standard gives a program as text, and version 2 as a record."""
-    return f"{program.get('name', '')} {program.get('version', '')}".strip() if isinstance(program, dict) else str(program)
+    return (
+        f"{program.get('name', '')} {program.get('version', '')}".strip() if isinstance(program, dict) else str(program)
+    )
 
 
 def _when_invalid(problems: tuple[str, ...]) -> Standing:

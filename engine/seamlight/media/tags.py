@@ -41,7 +41,7 @@ def exif_tags(image: Image.Image) -> Iterator[Tag]:
             yield from _directory(group, names, exif.get_ifd(pointer))
 
 
-def iptc_tags(image: Image.Image) -> Iterator[Tag]:
+def iptc_tags(image: Any) -> Iterator[Tag]:
     for (record, number), values in (IptcImagePlugin.getiptcinfo(image) or {}).items():
         name = _IPTC[number] if record == 2 and number in _IPTC else f"{record}:{number}"
         yield from (Tag("IPTC", name, _text(value)) for value in (values if isinstance(values, list) else [values]))
@@ -57,7 +57,9 @@ def text_tags(image: Image.Image) -> Iterator[Tag]:
 
 def xmp_tags(image: Image.Image) -> Iterator[Tag]:
     # What does not fit in one JPEG segment follows in others, each after an identifier, a length and its own offset.
-    rest = [each[len(_EXTENDED_XMP) + 36 :] for _, each in getattr(image, "applist", ()) if each.startswith(_EXTENDED_XMP)]
+    rest = [
+        each[len(_EXTENDED_XMP) + 36 :] for _, each in getattr(image, "applist", ()) if each.startswith(_EXTENDED_XMP)
+    ]
     for packet in filter(None, (image.info.get("xmp"), b"".join(piece[4:] for piece in sorted(rest)))):
         yield from _xmp(packet)
 

@@ -38,9 +38,9 @@ def trailing_data(data: memoryview) -> Trailing | None:
 def _gap_in_jpeg(data: memoryview) -> tuple[int, int]:
     reached = 0
     for count, piece in enumerate(islice(appended.pieces_of_jpeg(data), _MOST_JPEGS), 1):
-        if reached and piece.start - reached > _MARKER_BYTES * piece.is_video:
-            if _NOT_PADDING.search(data, reached, piece.start):
-                return reached, piece.start
+        apart = reached and piece.start - reached > _MARKER_BYTES * piece.is_video
+        if apart and _NOT_PADDING.search(data, reached, piece.start):
+            return reached, piece.start
         reached = piece.end if count < _MOST_JPEGS else len(data)
     return reached or len(data), len(data)
 

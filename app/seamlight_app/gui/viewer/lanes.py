@@ -1,5 +1,7 @@
 """Thin lanes under the timeline, on its time axis."""
 
+from itertools import pairwise
+
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent
@@ -88,7 +90,7 @@ class CodingLane(Lane):
         # By the square root, or the key frames would flatten all the others.
         heights = np.maximum(1, np.sqrt(coding.sizes / coding.sizes.max()) * area.height())
         firsts = np.maximum(np.searchsorted(coding.times, edges, "right") - 1, 0)
-        for column, (first, last) in enumerate(zip(firsts, firsts[1:], strict=False)):
+        for column, (first, last) in enumerate(pairwise(firsts)):
             frame = first + int(heights[first : last + 1].argmax())
             ink = inks.get(coding.types[frame]) or theme.see_through(QColor(colours.faint), 150)
             painter.fillRect(QRectF(left + column, area.bottom() - heights[frame], 1, heights[frame]), ink)

@@ -11,9 +11,9 @@ from seamlight_app.gui.state.inspection import Inspection
 from seamlight_app.gui.state.playback import Playback
 from seamlight_app.gui.state.shown import Shown
 from seamlight_app.gui.state.traces import Traces
-from seamlight_app.gui.viewer.lanes import CodingLane, Lane
 from seamlight_app.gui.state.workspace import Workspace
 from seamlight_app.gui.viewer.bookmark_box import BookmarkBox
+from seamlight_app.gui.viewer.lanes import CodingLane, Lane
 from seamlight_app.gui.viewer.timeline import Timeline
 from seamlight_app.gui.viewer.video_view import VideoView
 from seamlight_app.gui.widgets import theme
@@ -24,7 +24,12 @@ _MOST_REMARKS = 2  # the File tab has them all
 
 class Player(QWidget):
     def __init__(
-        self, workspace: Workspace, playback: Playback, inspection: Inspection, traces: Traces, actions: Mapping[str, QAction]
+        self,
+        workspace: Workspace,
+        playback: Playback,
+        inspection: Inspection,
+        traces: Traces,
+        actions: Mapping[str, QAction],
     ) -> None:
         super().__init__()
         self._workspace, self._playback = workspace, playback

@@ -27,7 +27,9 @@ def findings_in(story: Story) -> Iterator[Finding]:
         codes = ", ".join(story.credentials.problems) or "no cause is given"
         yield Finding(Kind.CREDENTIALS_ALTERED, f"Its Content Credentials no longer match the file ({codes}).")
     if declared := next(_declarations(story.tags), None):
-        yield Finding(Kind.DECLARED_GENERATED, f"The file states that a generative model made or changed it, {declared}.")
+        yield Finding(
+            Kind.DECLARED_GENERATED, f"The file states that a generative model made or changed it, {declared}."
+        )
     if named := _named(story.tags, _signatures()["generators"]):
         yield Finding(Kind.GENERATOR_NAMED, f"Its tags name a generator or face-swap tool: {named}.")
     if tail := story.trailing:
@@ -52,7 +54,8 @@ def _declarations(tags: Sequence[Tag]) -> Iterator[str]:
 
 def _named(tags: Sequence[Tag], programs: Mapping[str, Mapping[str, str]]) -> str:
     """Each program once. Only the first is quoted, so that the finding stays a sentence."""
-    signatures, named = _signatures(), {}
+    signatures = _signatures()
+    named: dict[str, str] = {}
     searched = [
         (tag, "" if _is(tag, signatures["program_tags"]) else signatures["made_with"])
         for tag in tags
