@@ -1,6 +1,7 @@
 """From a decoded frame to the picture that a player shows."""
 
 import math
+from collections import defaultdict
 from functools import partial
 
 import av
@@ -30,14 +31,21 @@ class Display:
         refuse_if_huge(*self._size)
         self.width, self.height = self._size[::-1] if self.rotation % 180 else self._size
         self._to_picture, self._to_glimpse = VideoReformatter(), VideoReformatter()
+        self._coded_size = first.width, first.height
+        self._to_grey: dict[tuple[int, int], VideoReformatter] = defaultdict(VideoReformatter)
 
     def picture(self, frame: av.VideoFrame) -> Picture:
         picture = self._to_rgb(frame)
         if picture.shape[1::-1] != self._size:
             picture = self._fit(picture)
-        if self.mirrored:
-            picture = cv2.flip(picture, 1)
-        return cv2.rotate(picture, _TURNS[self.rotation]) if self.rotation else np.ascontiguousarray(picture)
+        return self._upright(picture)
+
+    def grey(self, frame: av.VideoFrame, size: tuple[int, int]) -> Picture:
+        if (frame.width, frame.height) != self._coded_size:
+            return small_grey(self.picture(frame), size)
+        width, height = size[::-1] if self.rotation % 180 else size
+        small = self._to_grey[size].reformat(frame, width, height, "gray", interpolation=Interpolation.AREA, threads=1)
+        return self._upright(small.to_ndarray())
 
     def glimpse(self, frame: av.VideoFrame) -> Picture:
         size = 2 * GLIMPSE_PIXELS
@@ -45,6 +53,11 @@ class Display:
             frame, size, size, "rgb24", self._matrix(frame), interpolation=Interpolation.POINT, threads=1
         )
         return cv2.resize(small.to_ndarray(), (GLIMPSE_PIXELS, GLIMPSE_PIXELS), interpolation=cv2.INTER_AREA)
+
+    def _upright(self, picture: Picture) -> Picture:
+        if self.mirrored:
+            picture = cv2.flip(picture, 1)
+        return cv2.rotate(picture, _TURNS[self.rotation]) if self.rotation else np.ascontiguousarray(picture)
 
     def _matrix(self, frame: av.VideoFrame) -> Colorspace | None:
         return None if self._legacy else colour.matrix_for(frame)
@@ -71,6 +84,10 @@ class Display:
         fitted = cv2.resize(picture, (across, down), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
         left, top = (width - across) // 2, (height - down) // 2
         return cv2.copyMakeBorder(fitted, top, height - down - top, left, width - across - left, cv2.BORDER_CONSTANT)
+
+
+def small_grey(picture: Picture, size: tuple[int, int]) -> Picture:
+    return cv2.resize(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA)
 
 
 def _interleaved(planar: av.VideoFrame) -> Picture:

@@ -1,6 +1,5 @@
 """The file that a worker process keeps open between requests, so that it is unpacked and indexed only once."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,15 +14,36 @@ if TYPE_CHECKING:
 _KEPT_PIXELS = 130_000_000  # about 60 frames of 1080p, in 200 MB
 
 
-@dataclass
-class _Held:
-    source: Source
-    recent: dict[int, Frame] = field(default_factory=dict)
-    shown: tuple[int, Picture] | None = None
+class Reader:
+    """Frames in any order. It keeps those just before the one asked for, so that stepping backwards seldom decodes."""
+
+    def __init__(self, source: Source, kept_pixels: int = _KEPT_PIXELS) -> None:
+        self.source = source
+        self._room = max(1, min(120, kept_pixels // (source.facts.width * source.facts.height)))
+        self._recent: dict[int, Frame] = {}
+        self._last = 0
+        self._shown: tuple[int, Picture] | None = None
+
+    def frame(self, index: int) -> Frame:
+        source, room, moved = self.source, self._room, index - self._last
+        if index not in self._recent and 0 <= index < source.facts.frames:
+            lead = 0 if 0 < moved <= 30 else room - 1 if -8 <= moved < 0 else min(8, room - 1)
+            frames = source.scan(range(max(source.entry_before(index), index - lead), index + 1))
+            self._recent |= {frame.index: frame for frame in frames}
+            self._recent = dict(sorted(self._recent.items(), key=lambda each: abs(each[0] - index))[:room])
+        if index not in self._recent:
+            raise MediaError(f"frame {index} cannot be decoded")
+        self._last = index
+        return self._recent[index]
+
+    def picture(self, index: int) -> Picture:
+        if not self._shown or self._shown[0] != index:
+            self._shown = index, self.frame(index).picture()
+        return self._shown[1]
 
 
 _files: dict[tuple[Path, bool], "MediaFile"] = {}
-_held: dict[Part, _Held] = {}
+_held: dict[Part, Reader] = {}
 
 
 def hold_file(path: Path, legacy: bool = False) -> "MediaFile":
@@ -39,7 +59,7 @@ def hold(part: Part) -> Source:
     if part not in _held:
         _close_part()
         source = hold_file(part.path, part.legacy).open(part.number)
-        _held[part] = _Held(source)
+        _held[part] = Reader(source)
     return _held[part].source
 
 
@@ -74,21 +94,8 @@ def first_readable(path: Path) -> tuple[Part, MediaFacts]:
 
 
 def picture_at(part: Part, index: int) -> Picture:
-    """Keeps the frames just before `index` too, so that stepping backwards seldom decodes."""
-    source, held = hold(part), _held[part]
-    if held.shown and held.shown[0] == index:
-        return held.shown[1]
-    if index not in held.recent and 0 <= index < source.facts.frames:
-        room = max(1, min(120, _KEPT_PIXELS // (source.facts.width * source.facts.height)))
-        moved = index - held.shown[0] if held.shown else index
-        lead = 0 if 0 < moved <= 30 else room - 1 if -8 <= moved < 0 else min(8, room - 1)
-        frames = source.scan(range(max(source.entry_before(index), index - lead), index + 1))
-        held.recent |= {frame.index: frame for frame in frames}
-        held.recent = dict(sorted(held.recent.items(), key=lambda each: abs(each[0] - index))[:room])
-    if index not in held.recent:
-        raise MediaError(f"frame {index} cannot be decoded")
-    held.shown = index, held.recent[index].picture()
-    return held.shown[1]
+    hold(part)
+    return _held[part].picture(index)
 
 
 def _close_part() -> None:

@@ -19,6 +19,7 @@ class Frame:
     index: int
     picture: Callable[[], Picture]
     glimpse: Callable[[], Picture]  # tiny and nearly free, for finding cuts
+    grey: Callable[[tuple[int, int]], Picture]  # upright, at this width and height; far cheaper than `picture`
     damaged: bool = False  # the decoder had to guess at it, or at a frame that it builds on
     coded_as: str = "I"
 

@@ -12,6 +12,7 @@ from pillow_heif import register_heif_opener
 from seamlight.core.arrays import Picture
 from seamlight.errors import MediaError
 from seamlight.media.content import Content
+from seamlight.media.display import small_grey
 from seamlight.media.facts import MediaFacts, refuse_if_huge
 from seamlight.media.source import GLIMPSE_PIXELS, Frame, Source
 from seamlight.runtime.worker import heartbeat
@@ -115,4 +116,5 @@ class Decoded(Source):
 
 
 def _frame(index: int, picture: Picture) -> Frame:
-    return Frame(index, picture.view, partial(cv2.resize, picture, (GLIMPSE_PIXELS, GLIMPSE_PIXELS)))
+    glimpse = partial(cv2.resize, picture, (GLIMPSE_PIXELS, GLIMPSE_PIXELS))
+    return Frame(index, picture.view, glimpse, partial(small_grey, picture))

@@ -124,8 +124,9 @@ class Video(Source):
             self._damaged = frame.is_corrupt or (self._damaged and not frame.key_frame)
             if frame.pts is not None and (index := int(shown[frame.pts])) >= self._next:
                 self._skipped.discard(index)
-                picture, glimpse = partial(self._display.picture, frame), partial(self._display.glimpse, frame)
-                self._ready.append(Frame(index, picture, glimpse, self._damaged, _TYPES.get(frame.pict_type, "?")))
+                display, kind = self._display, _TYPES.get(frame.pict_type, "?")
+                views = partial(display.picture, frame), partial(display.glimpse, frame), partial(display.grey, frame)
+                self._ready.append(Frame(index, *views, self._damaged, kind))
         return True
 
     def _enter(self, entry: int) -> None:

@@ -1,0 +1,1 @@
+"""Comparing an exhibit with a reference, and finding copies."""

@@ -1,0 +1,100 @@
+"""A first estimate of where the questioned picture lies in the reference, before their timing is known."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from seamlight.comparison import geometry
+from seamlight.comparison.skim import Skim, nearest
+from seamlight.comparison.timing import Overlap, speeds
+from seamlight.core.arrays import Floats
+from seamlight.runtime.worker import heartbeat
+
+_CLOSE, _FAIR = 0.15, 0.4  # mismatches at which the search stops at once, and after a few probes
+_NEARBY = np.linspace(-1.2, 1.2, 9)  # seconds
+_MOST_FOLLOWED = 60  # frames either way
+_MOST_JUDGED = 8
+_PROBES = 7, 120  # least and most
+_GOLDEN_RATIO = 0.618034
+
+
+def probe_count(questioned_seconds: float, reference_seconds: float) -> int:
+    return int(np.clip(_probes_needed(questioned_seconds, reference_seconds), *_PROBES))
+
+
+def _probes_needed(questioned_seconds: float, reference_seconds: float) -> int:
+    """For one to fall in a short reference, wherever in the questioned file that was used."""
+    return round(2 * questioned_seconds / max(reference_seconds, 1))
+
+
+def place(questioned: Skim, reference: Skim) -> Floats | None:
+    """Each guess pairs one frame of each file, and is judged by how well the frames around them then match."""
+    best, least, probes = None, np.inf, list(questioned.probes)
+    enough = max(2, _probes_needed(questioned.times[-1], reference.times[-1]))
+    # The middle one first, and each next one far from the last.
+    order = np.argsort(((np.arange(len(probes)) - len(probes) // 2) * _GOLDEN_RATIO) % 1)
+    for tried, probe in enumerate((probes[position] for position in order), 1):
+        for guesses in (_whole_frames, _by_keypoints):
+            for transform, frame in guesses(questioned, reference, probe):
+                heartbeat()
+                if (mismatch := _mismatch(questioned, reference, transform, probe, frame)) < least:
+                    best, least = transform, mismatch
+            if least < _CLOSE / 10:
+                break
+        if least < _CLOSE or (least < _FAIR and tried >= enough):
+            break
+    return best
+
+
+def _whole_frames(questioned: Skim, reference: Skim, probe: int) -> Iterator[tuple[Floats, int]]:
+    """A copy that was not cropped needs no keypoints, which a tiny or smooth picture may lack."""
+    for mirrored in (False, True):
+        transform = geometry.between(questioned.content, reference.content, mirrored)
+        if (overlap := Overlap(questioned, reference, transform)).usable:
+            ours, keys = overlap.questioned(np.array([probe]))[0], np.array(list(reference.keys) or [0])
+            around = np.r_[tuple(_either_way(reference, keys[(overlap.reference(keys) @ ours).argmax()]))]
+            yield transform, int(around[(overlap.reference(around) @ ours).argmax()])
+
+
+def _by_keypoints(questioned: Skim, reference: Skim, probe: int) -> Iterator[tuple[Floats, int]]:
+    fits = []
+    for mirrored in (False, True):
+        ours = geometry.keypoints(questioned.probes[probe], mirrored)
+        matched = {key: geometry.matches(ours, theirs) for key, theirs in reference.keys.items()}
+        for key in sorted(matched, key=lambda key: -len(matched[key][0]))[:3]:
+            if found := geometry.fit(*matched[key], max(reference.whole) / 150):
+                fits.append((*found, key))
+    if not fits:
+        return
+    start, _, key = max(fits, key=lambda each: each[1])
+    # If the camera moves, the key frame is framed differently from the probe's true partner, which is somewhere near.
+    followed = []
+    for frames in _either_way(reference, key):
+        transform = start
+        for frame in frames:
+            pair = questioned.view(probe), reference.view(frame)
+            transform = geometry.refined(transform, [pair], reference.content)
+            if (overlap := Overlap(questioned, reference, transform)).usable:
+                likeness = overlap.questioned(np.array([probe]))[0] @ overlap.reference(np.array([frame]))[0]
+                followed.append((likeness, transform, frame))
+    yield from (each[1:] for each in sorted(followed, key=lambda each: -each[0])[:_MOST_JUDGED])
+
+
+def _either_way(reference: Skim, key: int) -> tuple[range, range]:
+    count = len(reference.times)
+    reach = min(_MOST_FOLLOWED, count // max(1, len(reference.keys)) + 1)
+    return range(key, min(count, key + reach + 1)), range(key, max(-1, key - reach - 1), -1)
+
+
+def _mismatch(questioned: Skim, reference: Skim, transform: Floats, probe: int, frame: int) -> float:
+    if not (overlap := Overlap(questioned, reference, transform)).usable:
+        return np.inf
+    ours = np.unique(nearest(questioned.times, questioned.times[probe] + _NEARBY * min(1, questioned.times[-1] / 2)))
+    vectors, results = overlap.questioned(ours), []
+    for speed in speeds(questioned, reference):
+        moments = reference.times[frame] + speed * (questioned.times[ours] - questioned.times[probe])
+        inside = abs(moments - moments.clip(0, reference.times[-1])) < reference.step
+        theirs = overlap.reference(nearest(reference.times, moments[inside]))
+        # A guess that few frames can contradict must not win for that.
+        results.append((1 - (vectors[inside] * theirs).sum(1).mean()) * (2 - inside.mean()))
+    return float(min(results))
