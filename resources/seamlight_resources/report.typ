@@ -134,6 +134,32 @@
   face.frames.map(key-frame).join()
 }
 
+#let comparison-section(comparison) = {
+  block(breakable: false, sticky: true, above: 1.4em, {
+    heading(level: 2, outlined: false, comparison.title)
+    text(9.6pt)[*#comparison.headline.* #comparison.lines.join(" ")]
+    block(above: 0.6em, small[The reference’s SHA-256 is #hash(comparison.sha256)])
+  })
+  if comparison.rows != () {
+    listing((auto, auto, 1fr, auto, auto), comparison.columns, comparison.rows)
+    block(above: 0.5em, text(7.8pt, fill: faint, comparison.note))
+  }
+  for frame in comparison.frames {
+    block(breakable: false, above: 0.9em, {
+      text(9.2pt, frame.caption)
+      v(-4pt)
+      let titles = (questioned: "This exhibit", reference: "The reference, aligned to it", difference: "Difference")
+      grid(columns: (1fr,) * 3, column-gutter: 1.4mm, ..titles.pairs().map(((name, title)) => stack(
+        spacing: 1.3mm,
+        image(frame.stem + "-" + name + ".png", width: 100%, height: 38mm, fit: "contain", scaling: auto, alt: title),
+        align(center, text(7.8pt, fill: faint, title)),
+      )))
+      v(-4pt)
+      align(right, legend("grad-cam", words.difference, "none", "strong"))
+    })
+  }
+}
+
 #let exhibit-section(exhibit) = {
   pagebreak(weak: true)
   [#heading[Exhibit #exhibit.number: #exhibit.name] #label("exhibit-" + str(exhibit.number))]
@@ -151,6 +177,7 @@
     heading(level: 2, outlined: false)[Findings]
     listing((2fr, 1fr), ("Finding", "Where"), exhibit.findings)
   }
+  exhibit.comparisons.map(comparison-section).join()
   if exhibit.part_list != () {
     heading(level: 2, outlined: false)[The parts of this file]
     block(sticky: true, small[Each was examined by itself. The file takes the highest outcome.])
@@ -202,7 +229,7 @@
     (
       str(exhibit.number),
       exhibit.name,
-      [#outcome(exhibit.verdict) #for remark in (if exhibit.runs == () { (exhibit.meaning,) } else { exhibit.remarks }) [\ #small(remark)]],
+      [#outcome(exhibit.verdict) #for remark in (if exhibit.runs == () { (exhibit.meaning,) } else { () }) + exhibit.remarks [\ #small(remark)]],
       exhibit.verdict.score,
       link(target, context counter(page).at(target).first()),
     )

@@ -29,7 +29,7 @@ def accuracy(data: Path, choosing: bool) -> None:
             print(f"{measure}: {note}", flush=True)
 
     for kind, altered, original in found:
-        copy = edited(altered, 0)
+        copy = edited(altered, 3)
         result = examine(Part(copy.path), Part(original))
         hit = any(change.in_face for change in result.changes)
         count(f"{kind}: a change in the face", hit, not hit and (copy.path.name, copy.edits, result.same_scene))
@@ -38,7 +38,7 @@ def accuracy(data: Path, choosing: bool) -> None:
             count("Aligned within a frame", result.same_scene and abs(result.offset - copy.offset) <= copy.frame)
     originals = list(dict.fromkeys(pair.original for pair in found))
     for original in originals:
-        for seed in range(3):
+        for seed in range(3, 6):
             copy = edited(original, seed)
             result = examine(Part(copy.path), Part(original))
             count("Encoded again: any change", result.changes, result.changes and (copy.path.name, result.changes))
@@ -48,7 +48,7 @@ def accuracy(data: Path, choosing: bool) -> None:
     rng = random.Random(0)
     for original in originals:
         other = rng.choice([each for each in originals if each.parent == original.parent and each != original])
-        related = examine(Part(edited(original, 0).path), Part(other)).same_scene
+        related = examine(Part(edited(original, 3).path), Part(other)).same_scene
         count("Another clip of the same set: said to be the same scene", related, related and (original, other))
     for measure, tally in tallies.items():
         show(measure, f"{tally[True]} of {tally.total()}")

@@ -46,6 +46,11 @@ def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argument
     metadata = command("metadata", "list what files state of themselves, without scoring them", "json")
     metadata.add_argument("paths", nargs="+", type=Path, metavar="PATH")
 
+    compare = command("compare", "align a file with a reference, and list where they differ", "json")
+    compare.add_argument("questioned", type=Path, metavar="QUESTIONED")
+    compare.add_argument("reference", type=Path, metavar="REFERENCE")
+    compare.add_argument("--case", type=Path, help="record both files and the result in this case file")
+
     adapt = command("adapt", "adapt a detector to a folder of unlabelled files", "model", "device", "json")
     adapt.add_argument("folder", type=Path, metavar="FOLDER")
     adapt.add_argument("--out", type=Path, required=True, metavar="MODEL")

@@ -12,6 +12,7 @@ from seamlight.core.storage import home
 from seamlight.errors import BackboneError, EvidenceError
 from seamlight_app.gui.commands.actions import ENTRIES, HelpSheet, build_menus
 from seamlight_app.gui.commands.case import CaseCommands
+from seamlight_app.gui.commands.compare import CompareCommands
 from seamlight_app.gui.commands.models import ModelCommands
 from seamlight_app.gui.commands.review import ReviewCommands
 from seamlight_app.gui.dialogs.prompts import present
@@ -55,6 +56,7 @@ class Window(QMainWindow):
         self._bar.setFixedWidth(160)
         self._case_commands = CaseCommands(self, self.workspace, self.playback, self.inspection, self._say)
         self.models = ModelCommands(self, self.workspace, self._settings, self.notice, self.commands["rescore"])
+        self.comparing = CompareCommands(self, self.workspace)
         self.open_paths = self._case_commands.open_paths
         self._lay_out()
         self._connect()
@@ -75,6 +77,7 @@ class Window(QMainWindow):
         self.notes.save_draft()
         self.player.bookmark.save()
         self.models.close()
+        self.comparing.close()
         self._settings.setValue("geometry", self.saveGeometry())
         self._settings.setValue("docks", self.saveState())
         self._settings.sync()
@@ -103,7 +106,7 @@ class Window(QMainWindow):
         bar.setObjectName("Tools")
         bar.setMovable(False)
         bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        for group in (("add_files", "add_folder", "adapt", "report"), ("boxes", "heat", "wavelet")):
+        for group in (("add_files", "add_folder", "compare", "adapt", "report"), ("boxes", "heat", "wavelet")):
             bar.addActions([self.commands[name] for name in group])
             bar.addSeparator()
         self._menus["&View"].addSeparator()
@@ -143,6 +146,7 @@ class Window(QMainWindow):
         workspace, engine = self.workspace, self.workspace.engine
         self._review_commands = ReviewCommands(workspace, self.playback, self.inspection, self.player)
         handlers = self._case_commands.handlers() | self._review_commands.handlers() | self.models.handlers()
+        handlers |= self.comparing.handlers()
         handlers |= dict.fromkeys(("boxes", "heat", "wavelet"), self._show_overlays)
         handlers |= {
             "previous_file": partial(self.evidence.list.move_by, -1),

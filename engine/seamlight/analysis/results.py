@@ -35,6 +35,7 @@ class Kind(StrEnum):
     GENERATOR_NAMED = "generator_named"
     EDITOR_NAMED = "editor_named"
     TRAILING_DATA = "trailing_data"
+    DIFFERS_FROM_REFERENCE = "differs_from_reference"
 
 
 class Rules(IntEnum):

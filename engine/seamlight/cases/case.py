@@ -10,6 +10,7 @@ from uuid import uuid4
 
 from seamlight.analysis.results import Failure, Verdict
 from seamlight.cases import audit, schema
+from seamlight.cases.comparisons import Comparisons
 from seamlight.cases.evidence import Evidence
 from seamlight.cases.other_files import OtherFiles
 from seamlight.cases.records import Annotation, Change, Correction, Exhibit, Run, RunSummary
@@ -55,6 +56,7 @@ class Case:
         self.path, self.read_only = self._store.path, self._store.read_only
         self.evidence = Evidence(self._store)
         self.runs = Runs(self._store)
+        self.comparisons = Comparisons(self._store, self.evidence)
         self.other_files = OtherFiles(self._store)
 
     def require_writable(self) -> None:
@@ -83,7 +85,7 @@ class Case:
             if exhibit and not run and not error:  # moving a file that could not be read does not mend it
                 (error,) = db.execute(_EARLIER_FAILURE, [exhibit.id]).fetchone() or ("",)
             waiting = db.execute("SELECT 1 FROM waiting WHERE path = ?", [name]).fetchone()
-            kinds = self.runs.kinds_found(exhibit, run) if exhibit else ()
+            kinds = tuple({each.kind: None for each in self.runs.findings(exhibit, run)}) if exhibit else ()
         return Item(path, exhibit, verdict, error, bool(waiting), kinds)
 
     def set_waiting(self, paths: Iterable[Path], waiting: bool) -> None:

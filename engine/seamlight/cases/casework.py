@@ -1,5 +1,6 @@
 """Analysing files into a case. The command line and the window both come through here."""
 
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,9 +9,15 @@ from seamlight.analysis.examination import Watcher
 from seamlight.analysis.results import Failure, Rules, Sampling
 from seamlight.cases.case import Case
 from seamlight.cases.records import Description, Exhibit, Run
-from seamlight.errors import SeamlightError
+from seamlight.cases.comparisons import KeptComparison
+from seamlight.comparison.compare import compare
+from seamlight.comparison.findings import findings_of
+from seamlight.core.progress import OnProgress, ignore
+from seamlight.runtime.worker import Worker
+from seamlight.errors import EvidenceError, SeamlightError
 from seamlight.media.credentials import read_credentials
-from seamlight.media.files import fingerprint_of
+from seamlight.media.files import fingerprint_of, named
+from seamlight.media.facts import Part
 from seamlight.media.held import first_readable, hold_file, release
 
 
@@ -51,6 +58,35 @@ def score_range(
     )
     same_tracks = all(samples[0][:4] in [each[:4] for each in now.get(key, ())] for key, samples in then.items())
     return case.runs.add(exhibit, analysis, analyzer.model, run.summary.id if same_tracks else None)
+
+
+def compare_into(
+    case: Case,
+    questioned: Path | Part,
+    reference: Path | Part,
+    on_progress: OnProgress = ignore,
+    worker: Worker | None = None,
+) -> KeptComparison:
+    """Takes both files into the case. A comparison that it already holds is read back, not repeated."""
+    parts = [each if isinstance(each, Part) else Part(each) for each in (questioned, reference)]
+    exhibits, before = [], []
+    for part in parts:
+        with named(part.path):
+            before.append(fingerprint_of(part.path))
+            exhibits.append(case.evidence.take_in(part.path, on_progress))
+    ours, theirs = exhibits
+    for kept in case.comparisons.of(ours):
+        if (kept.reference.id, *kept.result.parts) == (theirs.id, parts[0].number, parts[1].number):
+            return kept
+    case.require_writable()
+    with closing(Worker()) as own:
+        result = compare(parts[0], parts[1], on_progress, worker or own)
+        for exhibit in exhibits:
+            if not case.evidence.description(exhibit):
+                case.evidence.describe(exhibit, (worker or own).call(_describe, exhibit.path))
+    if before != [fingerprint_of(part.path) for part in parts]:
+        raise EvidenceError("a file changed while it was being compared")
+    return case.comparisons.add(ours, theirs, result, findings_of(result, f"exhibit {theirs.id}"))
 
 
 def _describe(path: Path) -> Description:

@@ -72,12 +72,7 @@ class Runs:
                     row | verdict_json(part.verdict) | {"extends": None, "part_of": run},
                 )
             for finding in analysis.findings:
-                places = {
-                    name: value and to_json(value) for name in ("stretch", "box") for value in [getattr(finding, name)]
-                }
-                audit.record(
-                    db, "made a finding", "findings", vars(finding) | places | {"evidence": exhibit.id, "run": run}
-                )
+                record_finding(db, finding, exhibit, run)
             return Run(self._summaries("id = ?", run)[0], analysis)
 
     def of(self, exhibit: Exhibit) -> list[RunSummary]:
@@ -95,14 +90,13 @@ class Runs:
             rows = list(db.query("SELECT * FROM runs WHERE id = :id OR part_of = :id ORDER BY id", {"id": summary.id}))
             parts = [_load_part(db, exhibit, summary.settings, row) for row in rows]
             unread = msgspec.json.decode(rows[0]["unread"] or "[]", type=tuple[UnreadPart, ...])
-            findings = tuple(map(_finding, db.query(_FINDINGS, [exhibit.id, summary.id])))
+            findings = self.findings(exhibit, summary)
             story = msgspec.json.decode(rows[0]["story"], type=Story) if rows[0]["story"] else None
             return Run(summary, replace(join_parts(parts, unread, findings), verdict=summary.verdict, story=story))
 
-    def kinds_found(self, exhibit: Exhibit, summary: RunSummary | None) -> tuple[str, ...]:
-        """The kinds of finding that go with a run, without loading it."""
-        rows = self._store.rows(_FINDINGS, [exhibit.id, summary.id if summary else None])
-        return tuple(dict.fromkeys(row["kind"] for row in rows))
+    def findings(self, exhibit: Exhibit, summary: RunSummary | None) -> tuple[Finding, ...]:
+        """Those that go with a run, without loading it. With no run, those about the exhibit itself."""
+        return tuple(map(_finding, self._store.rows(_FINDINGS, [exhibit.id, summary.id if summary else None])))
 
     def card(self, sha256: str) -> ModelCard:
         with self._store.transaction() as db:
@@ -133,6 +127,11 @@ class Runs:
                 verdict = _verdict(row, settings)
                 found.append(RunSummary(row["id"], row["evidence"], row["finished"], settings, verdict, row["extends"]))
         return found
+
+
+def record_finding(db: Database, finding: Finding, exhibit: Exhibit, run: int | None = None) -> None:
+    places = {name: value and to_json(value) for name in ("stretch", "box") for value in [getattr(finding, name)]}
+    audit.record(db, "made a finding", "findings", vars(finding) | places | {"evidence": exhibit.id, "run": run})
 
 
 def _add_part(db: Database, action: str, part: Analysis, row: dict[str, Any]) -> int:

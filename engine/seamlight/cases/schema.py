@@ -13,7 +13,7 @@ FORMAT_VERSION = 2
 # Rows of these tables each have an entry in the audit log.
 AUDITED = (
     *("evidence", "locations", "descriptions", "models", "runs", "failures", "annotations", "corrections"),
-    *("findings", "scans"),
+    *("findings", "scans", "comparisons"),
 )
 
 
@@ -100,6 +100,10 @@ CREATE TABLE findings (
     id INTEGER PRIMARY KEY, evidence INTEGER NOT NULL REFERENCES evidence, run INTEGER REFERENCES runs,
     kind TEXT NOT NULL, text TEXT NOT NULL, part INTEGER, stretch TEXT, box TEXT);
 CREATE INDEX findings_by_evidence ON findings (evidence);
+CREATE TABLE comparisons (
+    id INTEGER PRIMARY KEY, questioned INTEGER NOT NULL REFERENCES evidence,
+    reference INTEGER NOT NULL REFERENCES evidence, made TEXT NOT NULL, result TEXT NOT NULL);
+CREATE INDEX comparisons_by_questioned ON comparisons (questioned);
 CREATE TABLE scans (id INTEGER PRIMARY KEY, made TEXT NOT NULL);
 CREATE TABLE other_files (
     scan INTEGER NOT NULL REFERENCES scans, path TEXT NOT NULL, size INTEGER NOT NULL, kind TEXT NOT NULL,

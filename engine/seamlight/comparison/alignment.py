@@ -9,7 +9,7 @@ from seamlight.comparison import geometry
 from seamlight.comparison.placing import place
 from seamlight.comparison.records import Alignment, Segment
 from seamlight.comparison.skim import Skim, nearest
-from seamlight.comparison.timing import Overlap, Timing, best_timing
+from seamlight.comparison.timing import Overlap, Timing, best_timing, by_movement
 from seamlight.core.arrays import Floats, Indices
 from seamlight.media.held import Reader
 
@@ -40,6 +40,7 @@ def align(questioned: Skim, reference: Skim, readers: tuple[Reader, Reader]) -> 
         if not (overlap := Overlap(questioned, reference, transform)).usable:
             return None
         timing = best_timing(times, overlap.mismatches(samples), questioned, reference)
+        timing = by_movement(timing, samples, times, overlap, reference) if reference.moves else timing
         matched = ~np.isnan(timing.offsets) & (timing.mismatches < SAME_PICTURE + 0.2 * (not last))
         matched &= questioned.sound[samples] & reference.sound[timing.frames]
         if not matched.any():
@@ -49,7 +50,9 @@ def align(questioned: Skim, reference: Skim, readers: tuple[Reader, Reader]) -> 
     (a, b, c), (d, e, f) = transform[:2].round(6).tolist()
     segments = _segments(times, timing, matched, readers[0].source.facts.duration)
     alignment = Alignment(((a, b, c), (d, e, f)), overlap.area, segments, round(timing.speed, 6))
-    movement = _same_movement(overlap, (questioned, reference), timing.speed, (samples[matched], timing.frames[matched]))
+    movement = _same_movement(
+        overlap, (questioned, reference), timing.speed, (samples[matched], timing.frames[matched])
+    )
     return Aligned(alignment, samples, np.where(matched, timing.frames, -1), movement)
 
 
@@ -88,9 +91,12 @@ def _same_movement(
     if not (skims[0].moves and skims[1].moves):
         return None
     accelerations, every = [], 1 + len(frames[0]) // _MOST_MOVEMENTS
-    for skim, vectors, chosen, pace in zip(skims, (overlap.questioned, overlap.reference), frames, (1, speed), strict=True):
+    for skim, vectors, chosen, pace in zip(
+        skims, (overlap.questioned, overlap.reference), frames, (1, speed), strict=True
+    ):
         before, now, after = (
-            vectors(nearest(skim.times, skim.times[chosen[::every]] + side * pace * _MOVEMENT_SECONDS)) for side in (-1, 0, 1)
+            vectors(nearest(skim.times, skim.times[chosen[::every]] + side * pace * _MOVEMENT_SECONDS))
+            for side in (-1, 0, 1)
         )
         accelerations.append(before - 2 * now + after)
     first, second = accelerations

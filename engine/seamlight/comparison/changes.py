@@ -16,6 +16,8 @@ from seamlight.faces.survey import shared_finder
 
 _OUTLINE = 0.6  # of the listed level: how far a region reaches from its peak
 _ALONE = 2.0  # times the listed level, for a region in one sample of a video only
+_ELSEWHERE = 1.5  # the same outside a face, since the rest of a picture offers many more chances
+_TILE_EVERY = 4  # samples, while something goes on differing
 _IN_FACE = 0.6  # face heights from its centre
 
 
@@ -32,25 +34,31 @@ class SpotFinder:
 
     def __init__(self) -> None:
         self._faces: list[Region] = []
+        self._in_a_row = 0
 
     def spots(self, pair: Pair) -> list[Spot]:
         strength = difference_map(pair) / LISTED
         if strength.max() < 1:
+            self._in_a_row = 0
             return []
         joined = cv2.morphologyEx((strength > _OUTLINE).astype(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
-        _, labels, boxes, _ = cv2.connectedComponentsWithStats(joined)
-        to_full, zoom = geometry.grid(pair.box, labels.shape[::-1]), len(pair.valid) / len(labels)
+        _, labels = cv2.connectedComponents(joined)
+        to_full, zoom = geometry.View(labels, pair.box).edges_to_full, len(pair.valid) / len(labels)
         strong = {label: np.argwhere((labels == label) & (strength >= 1)) for label in np.unique(labels[strength >= 1])}
         places = {label: (points[:, ::-1] + 0.5) * zoom for label, points in strong.items()}
-        finder = shared_finder()
+        finder, search = shared_finder(), Search.WHOLE_PICTURE if self._in_a_row % _TILE_EVERY else Search.TILES
+        self._in_a_row += 1
         self._faces = [face.region for face in finder.find(pair.questioned, self._faces, Search.NONE)]
         for picture in (pair.questioned, pair.reference):  # a face may have been blotted out
             if all(self._face_at(points) is None for points in places.values()):
-                self._faces += [face.region for face in finder.find(picture)]
+                self._faces += [face.region for face in finder.find(picture, (), search)]
         found: dict[object, list[Spot]] = {}
         for label, points in places.items():
-            face, box = self._face_at(points), geometry.bounds(to_full, Box(*boxes[label, :4]), pair.box)
-            spot = Spot(box, face is not None, float(strength[labels == label].max()))
+            face, own = self._face_at(points), strength * (labels == label)
+            # A stark difference has a halo, which is no part of it.
+            x, y, width, height = cv2.boundingRect((own > max(_OUTLINE, own.max() / 3)).astype(np.uint8))
+            box = geometry.bounds(to_full, Box(x, y, width, height), pair.box)
+            spot = Spot(box, face is not None, float(own.max()))
             found.setdefault(face or label, []).append(spot)
         return [max(each, key=_strength)._replace(box=_around(spot.box for spot in each)) for each in found.values()]
 
@@ -77,8 +85,8 @@ def changes_in(spots: dict[int, list[Spot]], spans: dict[int, tuple[float, float
     changes = []
     for chain in chains:
         frame = max(chain, key=lambda each: chain[each].strength)
-        if len(chain) > 1 or len(spots) == 1 or chain[frame].strength >= _ALONE:
-            box, (_, in_face, strength) = _around(spot.box for spot in chain.values()), chain[frame]
+        box, (_, in_face, strength) = _around(spot.box for spot in chain.values()), chain[frame]
+        if strength >= (_ALONE if len(chain) == 1 < len(spots) else 1 if in_face else _ELSEWHERE):
             changes.append(Change(spans[min(chain)][0], spans[max(chain)][1], box, in_face, frame, round(strength, 2)))
     return tuple(changes)
 
@@ -92,7 +100,9 @@ def _continues(before: Spot, after: Spot) -> bool:
 
 
 def _around(boxes: Iterable[Box]) -> Box:
-    corners: Sequence[tuple[int, ...]] = list(zip(*((b.x, b.y, b.x + b.width, b.y + b.height) for b in boxes), strict=True))
+    corners: Sequence[tuple[int, ...]] = list(
+        zip(*((b.x, b.y, b.x + b.width, b.y + b.height) for b in boxes), strict=True)
+    )
     left, top = min(corners[0]), min(corners[1])
     return Box(left, top, max(corners[2]) - left, max(corners[3]) - top)
 

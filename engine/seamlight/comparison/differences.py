@@ -18,7 +18,9 @@ def difference_map(pair: Pair) -> Floats:
 
     Compression errs most where there is texture or movement, and by an amount that the rest of the frame shows.
     """
-    ours, theirs = (_halved(cv2.GaussianBlur(each.astype(np.float32), (0, 0), 2)) for each in (pair.questioned, pair.reference))
+    ours, theirs = (
+        _halved(cv2.GaussianBlur(each.astype(np.float32), (0, 0), 2)) for each in (pair.questioned, pair.reference)
+    )
     valid, grey = _halved(pair.valid), cv2.cvtColor(theirs, cv2.COLOR_RGB2GRAY)
     slopes = [cv2.Sobel(grey, -1, *order, scale=1 / 8) for order in ((1, 0), (0, 1))]
     graded = _explained(_grading_terms(theirs, grey, *slopes), cv2.cvtColor(ours, cv2.COLOR_RGB2GRAY), valid)

@@ -14,7 +14,7 @@ from seamlight.comparison.skim import skim
 from seamlight.core.progress import OnProgress, Progress, ignore
 from seamlight.errors import MediaError
 from seamlight.media.facts import Part
-from seamlight.media.files import open_media
+from seamlight.media.files import named, open_media
 from seamlight.media.held import Reader
 
 MOST_FRAMES = 110_000  # an hour at 30 a second
@@ -26,9 +26,9 @@ def examine(questioned: Part, reference: Part, on_progress: OnProgress = ignore)
         readers = stack.enter_context(_opened(questioned)), stack.enter_context(_opened(reference))
         parts, facts = (questioned.number, reference.number), readers[0].source.facts
         other_parts = any(reader.source.facts.parts > 1 for reader in readers)
-        with _named(questioned):
+        with named(questioned.path):
             ours = skim(readers[0].source, probe_count(facts.duration, readers[1].source.facts.duration), on_progress)
-        with _named(reference):
+        with named(reference.path):
             theirs = skim(readers[1].source, None, on_progress)
         on_progress(Progress("Aligning"))
         if not (aligned := align(ours, theirs, readers)):
@@ -50,18 +50,9 @@ def examine(questioned: Part, reference: Part, on_progress: OnProgress = ignore)
 
 @contextmanager
 def _opened(part: Part) -> Iterator[Reader]:
-    with _named(part):
+    with named(part.path):
         source = open_media(part)
     with source:
         if source.facts.frames > MOST_FRAMES:
             raise MediaError(f"{part.path.name}: past the limit of {MOST_FRAMES:,} frames for a comparison")
         yield Reader(source, _KEPT_FRAMES * source.facts.width * source.facts.height)
-
-
-@contextmanager
-def _named(part: Part) -> Iterator[None]:
-    """There are two files, so an error must say which."""
-    try:
-        yield
-    except MediaError as error:
-        raise MediaError(f"{part.path.name}: {error}") from error

@@ -12,6 +12,7 @@ import numpy as np
 
 from seamlight.core.arrays import Floats, Indices, Picture
 from seamlight.faces.records import Box
+from seamlight.media.display import reduced
 from seamlight.media.facts import MediaFacts
 
 _MOST_KEYPOINTS = 500
@@ -20,7 +21,6 @@ _MOST_STRETCH = 2.0  # of one axis against the other
 _MOST_SCALE = 20.0
 _FLAT, _DARK = 12, 60  # grey levels, for telling bars
 _RINGING = 2  # pixels beside a bar
-_HALF_BACK = np.array([[1, 0, -0.5], [0, 1, -0.5], [0, 0, 1]])
 
 
 class View(NamedTuple):
@@ -32,6 +32,11 @@ class View(NamedTuple):
     @property
     def to_full(self) -> Floats:
         return grid(self.box, self.pixels.shape[1::-1])
+
+    @property
+    def edges_to_full(self) -> Floats:
+        """For a box, which is measured from the corners of its pixels and not their centres."""
+        return self.to_full @ np.array([[1, 0, -0.5], [0, 1, -0.5], [0, 0, 1]])
 
 
 class Keypoints(NamedTuple):
@@ -74,8 +79,8 @@ def warp(source: View, to_source: Floats, box: Box, size: tuple[int, ...]) -> Pi
     """`source` as it would look in a view of `box`, in the other picture."""
     shrink = np.sqrt(abs(np.linalg.det(np.linalg.inv(source.to_full) @ to_source @ grid(box, size))))
     if shrink > 1.1:  # a warp only samples, which would alias
-        reduced = [max(1, round(side / shrink)) for side in source.pixels.shape[1::-1]]
-        source = View(cv2.resize(source.pixels, reduced, interpolation=cv2.INTER_AREA), source.box)
+        smaller = [max(1, round(side / shrink)) for side in source.pixels.shape[1::-1]]
+        source = View(reduced(source.pixels, smaller), source.box)
     matrix = (np.linalg.inv(source.to_full) @ to_source @ grid(box, size))[:2]
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(source.pixels, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
@@ -100,7 +105,7 @@ def without_bars(brightest: View) -> Box:
         first, last = int(filled[0]), int(filled[-1]) + 1
         edges.append((first + _RINGING * (first > 0), last - _RINGING * (last < len(low))))
     (left, right), (top, bottom) = edges
-    content = bounds(brightest.to_full @ _HALF_BACK, Box(left, top, right - left, bottom - top), whole)
+    content = bounds(brightest.edges_to_full, Box(left, top, right - left, bottom - top), whole)
     return content if right > left and bottom > top else whole
 
 

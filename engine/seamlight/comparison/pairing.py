@@ -42,7 +42,9 @@ def pair_at(readers: tuple[Reader, Reader], alignment: Alignment, frame: int, ne
     greys = {}
     for index in (near - 1, near, near + 1):
         with suppress(*() if index == near else (MediaError,)):
-            greys[index] = geometry.warp(geometry.View(theirs.frame(index).grey(grey_size), other), transform, box, small)
+            greys[index] = geometry.warp(
+                geometry.View(theirs.frame(index).grey(grey_size), other), transform, box, small
+            )
     target = cv2.resize(cv2.cvtColor(questioned, cv2.COLOR_RGB2GRAY), small, interpolation=cv2.INTER_AREA)
     weights = _weights(target, greys)
     best, *others = weights

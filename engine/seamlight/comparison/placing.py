@@ -37,8 +37,10 @@ def place(questioned: Skim, reference: Skim) -> Floats | None:
         for guesses in (_whole_frames, _by_keypoints):
             for transform, frame in guesses(questioned, reference, probe):
                 heartbeat()
-                if (mismatch := _mismatch(questioned, reference, transform, probe, frame)) < least:
-                    best, least = transform, mismatch
+                for speed in speeds(questioned, reference):
+                    mismatch, closer = _judged(questioned, reference, transform, (probe, frame), speed)
+                    if mismatch < least:
+                        best, least = closer, mismatch
             if least < _CLOSE / 10:
                 break
         if least < _CLOSE or (least < _FAIR and tried >= enough):
@@ -86,15 +88,18 @@ def _either_way(reference: Skim, key: int) -> tuple[range, range]:
     return range(key, min(count, key + reach + 1)), range(key, max(-1, key - reach - 1), -1)
 
 
-def _mismatch(questioned: Skim, reference: Skim, transform: Floats, probe: int, frame: int) -> float:
+def _judged(
+    questioned: Skim, reference: Skim, transform: Floats, frames: tuple[int, int], speed: float
+) -> tuple[float, Floats]:
+    """The mismatch around a pair of frames, once the transform has been fitted to that whole stretch."""
+    time, partner_time = questioned.times[frames[0]], reference.times[frames[1]]
+    ours = np.unique(nearest(questioned.times, time + _NEARBY * min(1, questioned.times[-1] / 2)))
+    moments = partner_time + speed * (questioned.times[ours] - time)
+    inside = abs(moments - moments.clip(0, reference.times[-1])) < reference.step
+    ours, theirs = ours[inside], nearest(reference.times, moments[inside])
+    pairs = zip(map(questioned.view, ours[::2]), map(reference.view, theirs[::2]), strict=True)
+    transform = geometry.refined(transform, pairs, reference.content)
     if not (overlap := Overlap(questioned, reference, transform)).usable:
-        return np.inf
-    ours = np.unique(nearest(questioned.times, questioned.times[probe] + _NEARBY * min(1, questioned.times[-1] / 2)))
-    vectors, results = overlap.questioned(ours), []
-    for speed in speeds(questioned, reference):
-        moments = reference.times[frame] + speed * (questioned.times[ours] - questioned.times[probe])
-        inside = abs(moments - moments.clip(0, reference.times[-1])) < reference.step
-        theirs = overlap.reference(nearest(reference.times, moments[inside]))
-        # A guess that few frames can contradict must not win for that.
-        results.append((1 - (vectors[inside] * theirs).sum(1).mean()) * (2 - inside.mean()))
-    return float(min(results))
+        return np.inf, transform
+    likeness = (overlap.questioned(ours) * overlap.reference(theirs)).sum(1).mean()
+    return float((1 - likeness) * (2 - inside.mean())), transform  # a guess that few frames can refute must not win

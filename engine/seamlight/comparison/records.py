@@ -1,11 +1,14 @@
 """What a comparison produces. It imports nothing heavy, so any process can read these."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from seamlight.faces.records import Box
 
 Matrix = tuple[tuple[float, float, float], tuple[float, float, float]]
+
+_SAME_TIME, _SAME_BOX = 0.02, 0.25  # seconds, and a share of the box's size
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,27 @@ class Comparison:
     def offset(self) -> float | None:
         """The time in the reference at which the questioned file begins."""
         return self.alignment.segments[0].offset if self.alignment else None
+
+    @property
+    def ranked(self) -> list[Change]:
+        """Those in a face first, and the stronger before the weaker."""
+        return sorted(self.changes, key=lambda change: (change.in_face, change.strength), reverse=True)
+
+    def agrees_with(self, other: "Comparison") -> bool:
+        """The same stretches and regions, allowing for another machine's rounding."""
+
+        def summary(each: Comparison) -> object:
+            changes = [(change.start, change.end, change.in_face) for change in each.changes]
+            return each.same_scene, each.same_movement, each.not_compared, changes
+
+        return (
+            summary(self) == summary(other)
+            and abs((self.offset or 0) - (other.offset or 0)) < _SAME_TIME
+            and all(
+                math.dist(first.box, second.box) <= _SAME_BOX * max(first.box[2:])
+                for first, second in zip(self.changes, other.changes, strict=True)
+            )
+        )
 
     def as_json(self) -> dict[str, Any]:
         line = {"same_scene": self.same_scene, "offset": self.offset} | vars(self)

@@ -1,6 +1,6 @@
 """Which frame of the reference goes with each sampled frame of the questioned file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
@@ -17,6 +17,7 @@ _OUTSIDE = 0.35, 1.0  # above the sample's own best match, and above the file's 
 _LEAST_MISMATCH = 0.002
 _LEAST_PIXELS = 100
 _BLOCK = 256
+_MOST_SHIFT, _MOST_POLISHING = 6, 40  # frames, and samples
 
 
 class Overlap:
@@ -73,6 +74,30 @@ def speeds(questioned: Skim, reference: Skim) -> list[float]:
 def best_timing(times: Floats, table: Floats, questioned: Skim, reference: Skim) -> Timing:
     first, *others = (_timing(times, table, reference, speed) for speed in speeds(questioned, reference))
     return next((other for other in others if other.cost < first.cost - _CUT / 2), first)
+
+
+def by_movement(timing: Timing, samples: Indices, times: Floats, overlap: Overlap, reference: Skim) -> Timing:
+    """Where little moves, a slight error in the framing outweighs the movement. So this ignores what stays constant."""
+    offsets, frames = timing.offsets.copy(), timing.frames.copy()
+    for offset in set(offsets[~np.isnan(offsets)]):
+        members = np.flatnonzero(timing.offsets == offset)
+        used = members[:: 1 + len(members) // _MOST_POLISHING]
+        ours, steps = overlap.questioned(samples[used]), {}
+        for shift in range(-_MOST_SHIFT, _MOST_SHIFT + 1):
+            moments = timing.speed * times[used] + offset + shift * reference.step
+            residuals = ours - overlap.reference(nearest(reference.times, moments))
+            residuals[~_within(moments, reference, 0.75)] = np.nan
+            steps[shift] = np.square(np.diff(residuals, axis=0)).sum(axis=1)
+        ratios = {
+            shift: each[both].sum() / (steps[0][both].sum() + 1e-9)
+            for shift, each in steps.items()
+            if (both := ~np.isnan(each + steps[0])).sum() >= max(3, 0.6 * len(used))
+        }
+        if ratios and ratios[shift := min(ratios, key=ratios.__getitem__)] < 0.95:
+            moments = timing.speed * times[members] + offset + shift * reference.step
+            offsets[members] = np.where(_within(moments, reference, 0.75), offset + shift * reference.step, np.nan)
+            frames[members] = nearest(reference.times, moments)
+    return replace(timing, offsets=offsets, frames=frames)
 
 
 def _timing(times: Floats, table: Floats, reference: Skim, speed: float) -> Timing:

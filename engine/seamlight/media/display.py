@@ -1,7 +1,7 @@
 """From a decoded frame to the picture that a player shows."""
 
 import math
-from collections import defaultdict
+from collections.abc import Sequence
 from functools import partial
 
 import av
@@ -15,6 +15,7 @@ from seamlight.media.facts import refuse_if_huge
 from seamlight.media.source import GLIMPSE_PIXELS
 
 _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
+_LUMA_FIRST = ("yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p")
 # Repeated chroma would draw steps that a detector could take for seams. With 16-bit output these flags garble colour.
 _SMOOTH_CHROMA = Interpolation.BILINEAR | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND
 
@@ -32,7 +33,6 @@ class Display:
         self.width, self.height = self._size[::-1] if self.rotation % 180 else self._size
         self._to_picture, self._to_glimpse = VideoReformatter(), VideoReformatter()
         self._coded_size = first.width, first.height
-        self._to_grey: dict[tuple[int, int], VideoReformatter] = defaultdict(VideoReformatter)
 
     def picture(self, frame: av.VideoFrame) -> Picture:
         picture = self._to_rgb(frame)
@@ -43,9 +43,8 @@ class Display:
     def grey(self, frame: av.VideoFrame, size: tuple[int, int]) -> Picture:
         if (frame.width, frame.height) != self._coded_size:
             return small_grey(self.picture(frame), size)
-        width, height = size[::-1] if self.rotation % 180 else size
-        small = self._to_grey[size].reformat(frame, width, height, "gray", interpolation=Interpolation.AREA, threads=1)
-        return self._upright(small.to_ndarray())
+        planar = frame if frame.format.name in _LUMA_FIRST else frame.reformat(format="gray")
+        return self._upright(reduced(_plane(planar, 0), size[::-1] if self.rotation % 180 else size))
 
     def glimpse(self, frame: av.VideoFrame) -> Picture:
         size = 2 * GLIMPSE_PIXELS
@@ -87,15 +86,24 @@ class Display:
 
 
 def small_grey(picture: Picture, size: tuple[int, int]) -> Picture:
-    return cv2.resize(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA)
+    return reduced(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), size)
+
+
+def reduced(picture: Picture, size: Sequence[int]) -> Picture:
+    """By averaging. OpenCV halves a picture several times as fast as it takes any other step."""
+    while all(side % 2 == 0 and side >= 2 * wanted for side, wanted in zip(picture.shape[1::-1], size, strict=True)):
+        picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+
+
+def _plane(frame: av.VideoFrame, number: int) -> Picture:
+    plane = frame.planes[number]
+    return np.ndarray((frame.height, frame.width), np.uint8, memoryview(plane), strides=(plane.line_size, 1))
 
 
 def _interleaved(planar: av.VideoFrame) -> Picture:
     """FFmpeg makes planar RGB over twice as fast as it does packed, and to the same values for usual video."""
-    green, blue, red = (
-        np.ndarray((planar.height, planar.width), np.uint8, memoryview(plane), strides=(plane.line_size, 1))
-        for plane in planar.planes
-    )
+    green, blue, red = (_plane(planar, number) for number in range(3))
     return cv2.merge([red, green, blue])
 
 

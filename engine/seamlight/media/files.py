@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from seamlight.core.progress import OnProgress, ignore
 from seamlight.core.storage import sha256_of, sha256_of_stream
-from seamlight.errors import MediaError
+from seamlight.errors import EvidenceError, MediaError
 from seamlight.media.archives import member_at, status_on_disk
 from seamlight.media.content import Content
 from seamlight.media.facts import FileTimes, Part
@@ -93,6 +93,15 @@ def explained() -> Iterator[None]:
         yield
     except OSError as error:
         raise MediaError(f"cannot be read: {error.strerror or error}") from error
+
+
+@contextmanager
+def named(path: Path) -> Iterator[None]:
+    """Where there are two files, an error must say which."""
+    try:
+        yield
+    except (MediaError, EvidenceError) as error:
+        raise type(error)(f"{path.name}: {error}") from error
 
 
 def _check_readable(path: Path) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from seamlight.analysis.results import track_json, verdict_json
+from seamlight.cases.comparisons import KeptComparison
 from seamlight.cases.records import Run
 from seamlight.cases.review import Review, ReviewedFace
 from seamlight.media.inventory import OtherFile
@@ -39,8 +40,15 @@ def exhibit_json(dossier: Dossier) -> dict[str, Any]:
         "annotations": msgspec.to_builtins(dossier.annotations),
         "reported_run": dossier.reported[0].summary.id if dossier.reported else None,
         **(verdict_json(dossier.reported[1].verdict) if dossier.reported else {}),
+        "comparisons": [_comparison_json(kept) for kept in dossier.comparisons],
         "runs": [_run_json(run, review) for run, review in dossier.runs],
     }
+
+
+def _comparison_json(kept: KeptComparison) -> dict[str, Any]:
+    other = kept.reference
+    reference = {"id": other.id, "path": str(other.path), "sha256": other.sha256, "size": other.size}
+    return {"id": kept.id, "made": kept.made, "reference": reference, "result": kept.result.as_json()}
 
 
 def _run_json(run: Run, review: Review) -> dict[str, Any]:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from seamlight.cases.case import Case, Item
+from seamlight.analysis.results import Finding
+from seamlight.cases.comparisons import KeptComparison
 from seamlight.cases.records import Annotation, Description, Exhibit, Run
 from seamlight.cases.review import Review
 
@@ -17,6 +19,8 @@ class Dossier:
     reported: tuple[Run, Review] | None  # the one shown face by face
     error: str
     locations: list[Path]  # the first is where it was taken in from
+    comparisons: list[KeptComparison]
+    findings: tuple[Finding, ...]  # those of the reported run, and of the exhibit itself
 
 
 def gather(case: Case, item: Item, reported_run: int | None) -> Dossier:
@@ -26,4 +30,8 @@ def gather(case: Case, item: Item, reported_run: int | None) -> Dossier:
     reported = next((each for each in reviewed if each[0].summary.id == reported_run), None)
     description, annotations = case.evidence.description(item.exhibit), case.annotations(item.exhibit)
     locations = case.evidence.locations(item.exhibit)
-    return Dossier(item.exhibit, description, annotations, reviewed, reported, item.error, locations)
+    beside = (
+        case.comparisons.of(item.exhibit),
+        case.runs.findings(item.exhibit, reported[0].summary if reported else None),
+    )
+    return Dossier(item.exhibit, description, annotations, reviewed, reported, item.error, locations, *beside)

@@ -27,7 +27,7 @@ from seamlight.errors import CaseError, ModelError, SeamlightError
 from seamlight.models.backbones import backbone_file
 from seamlight.models.file import SUFFIX, Model
 from seamlight.models.scorer import TOLERANCE
-from seamlight.reports import checksums, data, figures, pages, prose, typeset, wording
+from seamlight.reports import checksums, comparison_wording, data, figures, pages, prose, typeset, wording
 from seamlight.reports.details import EXPORTED, Details
 from seamlight.reports.dossier import gather
 from seamlight.runtime.worker import Worker
@@ -196,6 +196,7 @@ _WORDS = {
     "numbers": prose.NUMBERS,
     "stretch_note": prose.STRETCH_NOTE,
     "grad_cam": wording.GRAD_CAM,
+    "difference": comparison_wording.DIFFERENCE,
     "wavelet": wording.WAVELET,
     "validation_columns": wording.VALIDATION_COLUMNS,
     "validation_note": wording.VALIDATION_NOTE,

@@ -10,6 +10,10 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from PIL import Image
 
 from seamlight.analysis.results import Sample, Track
+from seamlight.comparison.records import Alignment
+from seamlight.comparison.skim import nearest
+from seamlight.comparison.views import pair_view
+from seamlight.errors import MediaError
 from seamlight.core.arrays import Picture
 from seamlight.explain import colours
 from seamlight.explain.settings import WaveletSettings
@@ -23,7 +27,7 @@ from seamlight.reports import wording
 
 FOLDER = "figures"
 _MOST_KEY_FRAMES = 3
-_COLUMNS = 1300
+_COLUMNS, _PAIR_PIXELS = 1300, 960
 _INK, _FLAGGED, _BETWEEN = "#1f3a5f", "#d55e00", "#e9c46a"
 
 
@@ -44,6 +48,21 @@ def write_key_frame(folder: Path, stem: str, part: Part, sample: Sample, model: 
     for name, picture in pictures.items():
         _save(picture, folder / f"{stem}-{name}.png")
     return list(pictures)
+
+
+def write_pair(
+    folder: Path, stem: str, questioned: Part, reference: Part, aligned: Alignment, frame: int | None
+) -> str:
+    """Runs in a worker, and gives the caption. With no `frame`, it takes the middle of the first stretch in step."""
+    times, first = hold(questioned).times, aligned.segments[0]
+    frame = int(nearest(times, (first.start + first.end) / 2)) if frame is None else frame
+    view = pair_view(questioned, reference, aligned, frame, _PAIR_PIXELS)
+    for name in ("questioned", "reference", "difference"):
+        if (picture := getattr(view, name)) is None:
+            raise MediaError(f"the reference has no counterpart of frame {frame}")
+        _save(picture, folder / f"{stem}-{name}.png")
+    ours = f"Frame {frame} at {wording.timecode(times[frame])}" if len(times) > 1 else "The picture"
+    return ours + (f", and frame {view.reference_frame} of the reference" if aligned.speed else "")
 
 
 def write_legends(folder: Path) -> None:

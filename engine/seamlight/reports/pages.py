@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from seamlight.analysis.results import Analysis, Settings, Stretch, Track, Verdict
+from seamlight.analysis.results import Analysis, Finding, Settings, Stretch, Track, Verdict
 from seamlight.cases.review import Review, ReviewedFace
 from seamlight.core.progress import OnProgress, Progress
 from seamlight.errors import MediaError
@@ -14,6 +14,7 @@ from seamlight.media.story import Story
 from seamlight.models.card import Lineage, ModelCard
 from seamlight.models.file import Model
 from seamlight.reports import data, figures, prose, story_wording, wording
+from seamlight.reports.comparison_pages import comparison_page
 from seamlight.reports.dossier import Dossier
 from seamlight.runtime.worker import Worker
 
@@ -50,11 +51,12 @@ def exhibit_page(dossier: Dossier, model: Model | None, folder: Path, worker: Wo
             "value": None,
         },
         "meaning": dossier.error or "No analysis of this exhibit was finished.",
-        "remarks": [],
+        "remarks": [finding.text for finding in dossier.findings],
         "parts": [],
         "part_list": [],
         "lanes": [],
-        "findings": [],
+        "findings": _findings(dossier.findings),
+        "comparisons": [comparison_page(kept, folder, worker) for kept in dossier.comparisons],
         "lineage": [],
         "tags": _tags(story),
         "runs": [
@@ -103,7 +105,6 @@ def exhibit_page(dossier: Dossier, model: Model | None, folder: Path, worker: Wo
         "verdict": _verdict(review.verdict),
         "meaning": wording.meaning(review.verdict),
         "part_list": _part_list(review, run.analysis),
-        "findings": _findings(run.analysis),
         "remarks": [text for text, applies in remarks.items() if applies],
         "limits": vars(limits),
         "reported_run": run.summary.id,
@@ -166,11 +167,11 @@ def _part_list(review: Review, analysis: Analysis) -> list[list[str]]:
     return [[str(number), *row] for number, row in sorted(rows.items())]
 
 
-def _findings(analysis: Analysis) -> list[list[str]]:
+def _findings(findings: Sequence[Finding]) -> list[list[str]]:
     rows = []
-    for each in analysis.findings:
+    for each in findings:
         places = [f"part {each.part}" if each.part else "", " to ".join(map(wording.timecode, each.stretch or ()))]
-        places += ["{2} × {3} pixels at {0}, {1}".format(*each.box)] if each.box else []
+        places += [wording.place(each.box)] if each.box else []
         rows.append([each.text, ", ".join(filter(None, places)) or "the whole file"])
     return rows
 

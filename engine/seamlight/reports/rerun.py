@@ -2,7 +2,8 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,11 @@ from seamlight.media.story import Story
 from seamlight.models.file import SUFFIX, Model, read_model
 from seamlight.models.library import find_by_hash
 from seamlight.models.scorer import TOLERANCE
-from seamlight.reports import data, wording
+from seamlight.reports import comparison_wording, data, wording
+from seamlight.comparison.compare import compare
+from seamlight.comparison.records import Comparison
+from seamlight.media.facts import Part
+from seamlight.runtime.worker import Worker
 
 
 @dataclass(frozen=True)
@@ -62,12 +67,23 @@ class _Run(_Part):
 
 
 @dataclass(frozen=True)
-class _Exhibit:
+class _File:
     id: int
     path: str
     sha256: str
     size: int
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    reference: _File
+    result: Comparison
+
+
+@dataclass(frozen=True)
+class _Exhibit(_File):
     runs: list[_Run]
+    comparisons: list[_Comparison] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -79,10 +95,30 @@ class _Results:
 def rerun(
     folder: Path, evidence: Path | None = None, device: str = "auto", on_progress: OnProgress = ignore
 ) -> Iterator[Reproduction]:
-    """One answer for each recorded run. Exhibits are found under `evidence` by their hash, or where they were."""
+    """One answer for each run and comparison. Exhibits are found under `evidence` by their hash, or where they were."""
     exhibits = _read(folder / data.RESULTS)
-    wanted = {each.sha256: each.size for each in exhibits}
+    references = [kept.reference for exhibit in exhibits for kept in exhibit.comparisons]
+    wanted = {each.sha256: each.size for each in (*exhibits, *references)}
     moved = {sha256: path for path, sha256 in files_by_content(evidence, wanted, on_progress)} if evidence else {}
+
+    def locate(file: _File) -> Path:
+        return moved.get(file.sha256) or _in_place(file, on_progress)
+
+    yield from _runs_again(folder, exhibits, locate, device, on_progress)
+    with closing(Worker()) as worker:
+        for exhibit, kept in ((exhibit, kept) for exhibit in exhibits for kept in exhibit.comparisons):
+            subject = f"exhibit {exhibit.id} ({Path(exhibit.path).name}), compared with exhibit {kept.reference.id}"
+            try:
+                ours, theirs = map(Part, map(locate, (exhibit, kept.reference)), kept.result.parts)
+                again = compare(ours, theirs, on_progress, worker)
+                yield Reproduction(subject, kept.result.agrees_with(again), comparison_wording.headline(again).lower())
+            except SeamlightError as error:
+                yield Reproduction(subject, False, str(error))
+
+
+def _runs_again(
+    folder: Path, exhibits: list[_Exhibit], locate: Callable[[_File], Path], device: str, on_progress: OnProgress
+) -> Iterator[Reproduction]:
     by_model = defaultdict(list)
     for exhibit in exhibits:
         for run in exhibit.runs:
@@ -92,7 +128,7 @@ def rerun(
             for exhibit, run in runs:
                 subject = f"exhibit {exhibit.id} ({Path(exhibit.path).name}), run {run.id}"
                 try:
-                    path = moved.get(exhibit.sha256) or _in_place(exhibit, on_progress)
+                    path = locate(exhibit)
                     again = analyzer.analyze(
                         path, run.settings.sampling, Watcher(on_progress), None, exhibit.sha256, run.settings.rules
                     )
@@ -115,7 +151,7 @@ def _read(path: Path) -> list[_Exhibit]:
         raise SeamlightError(f"{path} is not a Seamlight report's results: {error}") from error
 
 
-def _in_place(exhibit: _Exhibit, on_progress: OnProgress) -> Path:
+def _in_place(exhibit: _File, on_progress: OnProgress) -> Path:
     path = Path(exhibit.path)
     if not is_present(path):
         raise EvidenceError(f"{path} is not there; say where the evidence is with --evidence FOLDER")

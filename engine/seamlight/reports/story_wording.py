@@ -8,6 +8,7 @@ TAGS_CAVEAT = "Anyone can write, change or strip tags. They show what the file s
 
 # For a list with no room for the finding itself, the weightiest first.
 _HEADLINES: dict[str, str] = {
+    Kind.DIFFERS_FROM_REFERENCE: "differs from a reference",
     Kind.CREDENTIALS_ALTERED: "credentials altered",
     Kind.DECLARED_GENERATED: "states that it is generated",
     Kind.GENERATOR_NAMED: "names a generator",

@@ -8,6 +8,7 @@ from statistics import median
 from seamlight.adaptation.plan import Census
 from seamlight.analysis.reasons import REASONS
 from seamlight.analysis.results import Analysis, Kind, Outcome, Sample, Track, Verdict
+from seamlight.faces.records import Box
 from seamlight.media.credentials import Credentials, Standing
 from seamlight.media.facts import MediaFacts
 from seamlight.media.inventory import OtherFile
@@ -178,6 +179,10 @@ def timecode(seconds: float) -> str:
     """Hours, minutes, seconds and milliseconds, which stay exact when the frame rate varies."""
     whole, milliseconds = divmod(round(seconds * 1000), 1000)
     return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}.{milliseconds:03}"
+
+
+def place(box: Box) -> str:
+    return f"{box.width} × {box.height} pixels at {box.x}, {box.y}"
 
 
 def count(number: int, noun: str) -> str:

@@ -41,6 +41,7 @@ MENUS: dict[str, tuple[Entry | None, ...]] = {
         Entry("analyse", "Analyse", needs="file"),
         Entry("every_frame", "Score every frame", needs="file"),
         Entry("other_model", "Analyse with another model…", needs="file"),
+        Entry("compare", "Compare with a reference…", "C", "picture", "compare", "Compare"),
         None,
         Entry("range_start", "Start the range here", "I", "video"),
         Entry("range_end", "End the range here", "O", "video"),

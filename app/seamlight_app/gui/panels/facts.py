@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from PySide6.QtGui import QColor, QFont, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QTextEdit
 
-from seamlight.reports import story_wording, wording
+from seamlight.reports import comparison_wording, story_wording, wording
 from seamlight_app.gui.state.shown import Shown
 from seamlight_app.gui.state.workspace import Workspace
 from seamlight_app.gui.widgets import theme
@@ -48,6 +48,8 @@ def _rows(shown: Shown) -> Iterator[tuple[str, str]]:
         yield "Taken in from", str(shown.taken_in_from)
     if shown.run and shown.run.analysis.findings:
         yield "Findings", "\n".join(finding.text for finding in shown.run.analysis.findings)
+    for kept in shown.comparisons:
+        yield f"Compared with {kept.reference.path.name}", comparison_wording.headline(kept.result)
     if shown.description:
         facts = shown.part.analysis.facts if shown.part else shown.description.facts
         yield "Content Credentials", wording.credentials(shown.description.credentials)

@@ -110,7 +110,7 @@ class Playback(QObject):
     def refresh(self) -> None:
         if self.part and self.facts:
             size = self.screen_pixels if self.speed else None
-            job = partial(self._fetch, self.part, self.wanted, float(self.times[self.wanted]), size, self.wavelets)
+            job = partial(self.fetch, self.part, self.wanted, float(self.times[self.wanted]), size, self.wavelets)
             self._thread.run(job, partial(self._arrive, self.part), partial(self._failed, part=self.part), key="frame")
 
     def close(self) -> None:
@@ -126,7 +126,8 @@ class Playback(QObject):
         if not 0 <= now <= self.times[-1]:
             self.play(0)
 
-    def _fetch(self, part: Part, frame: int, at: float, size: int | None, wavelets: WaveletSettings | None) -> Screen:
+    def fetch(self, part: Part, frame: int, at: float, size: int | None, wavelets: WaveletSettings | None) -> Screen:
+        """Runs on the player's thread."""
         from seamlight.explain.views import screen_frame  # brings OpenCV, which the window must not wait for
 
         picture, detail = self._thread.worker.call(screen_frame, part, frame, size, wavelets)

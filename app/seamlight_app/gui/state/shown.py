@@ -7,6 +7,7 @@ import numpy as np
 
 from seamlight.analysis.results import Analysis, Sample
 from seamlight.cases.case import Case
+from seamlight.cases.comparisons import KeptComparison
 from seamlight.cases.records import Annotation, Description, Exhibit, Run, RunSummary
 from seamlight.cases.review import Review, ReviewedFace, review
 from seamlight.faces.records import Region
@@ -69,6 +70,7 @@ class Shown:
     examined: str = ""
     part: Review | None = None  # the part on screen, whose faces these are; `review` is the whole file's
     taken_in_from: Path | None = None
+    comparisons: tuple[KeptComparison, ...] = ()
 
     @property
     def source(self) -> Part:
@@ -92,16 +94,18 @@ def load_shown(case: Case, path: Path, run_id: int | None, compared_id: int | No
         return Shown(path)
     runs = {run.id: run for run in case.runs.of(exhibit)}
     about = path, exhibit, case.evidence.description(exhibit), tuple(case.annotations(exhibit)), tuple(runs.values())
-    origin = case.evidence.locations(exhibit)[0]
+    origin, comparisons = case.evidence.locations(exhibit)[0], tuple(case.comparisons.of(exhibit))
     if not runs:
-        return Shown(*about, taken_in_from=origin)
+        return Shown(*about, taken_in_from=origin, comparisons=comparisons)
     run = case.runs.load(exhibit, runs.get(run_id or 0) or runs[max(runs)])
     compared = runs.get(compared_id or 0) if compared_id != run.summary.id else None
     other = case.runs.load(exhibit, compared).analysis if compared else None
     reviewed, card = case.review(run), case.runs.card(run.summary.settings.model_sha256)
     part = reviewed.part(number or 0) or reviewed.part(reviewed.analysis.facts.part) or reviewed
     faces = tuple(ShownFace(face, other and other.part(part.analysis.facts.part)) for face in part.faces)
-    return Shown(*about, run, card, reviewed, faces, compared, wording.examined(part.analysis), part, origin)
+    return Shown(
+        *about, run, card, reviewed, faces, compared, wording.examined(part.analysis), part, origin, comparisons
+    )
 
 
 def live_shown(analysis: Analysis) -> Shown:

@@ -23,7 +23,7 @@ from seamlight_app.gui.state.shown import Position, ShownFace
 from seamlight_app.gui.state.workspace import Workspace
 from seamlight_app.gui.widgets import theme
 
-_BACKDROP, _PLATE, _INK = QColor("#0d0f12"), QColor(13, 15, 18, 205), QColor("#e4e7ec")
+BACKDROP, _PLATE, INK = QColor("#0d0f12"), QColor(13, 15, 18, 205), QColor("#e4e7ec")
 _MOST_ZOOM = 64
 
 
@@ -72,7 +72,7 @@ class VideoView(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), _BACKDROP)
+            painter.fillRect(self.rect(), BACKDROP)
             if screen := self._playback.screen:
                 self._paint_picture(painter, screen)
                 if self._actions["boxes"].isChecked():
@@ -145,7 +145,7 @@ class VideoView(QWidget):
                 legends.append(("", "Grad-CAM is drawn on the selected face, when paused"))
         painter.restore()
         for line, (name, text) in enumerate(legends):
-            plate = self._paint_label(painter, QPointF(8, self.height() - 8 - 34 * line - 8), text, _INK)
+            plate = paint_label(painter, QPointF(8, self.height() - 8 - 34 * line - 8), text, INK)
             if scale := self._inspection.legends.get(name):
                 painter.drawImage(QRectF(plate.bottomLeft(), QSizeF(plate.width(), 7)), scale)
 
@@ -161,12 +161,13 @@ class VideoView(QWidget):
             f" · {wording.number(position.sample.score)}" if position.sample and not position.sample.declined else ""
         )
         corner = QPointF(box.left(), max(box.top() - 2, 20))
-        self._paint_label(painter, corner, f"{theme.MARKS[outcome]} {face.face.name[:30]}{score}", colour)
+        paint_label(painter, corner, f"{theme.MARKS[outcome]} {face.face.name[:30]}{score}", colour)
 
-    def _paint_label(self, painter: QPainter, bottom_left: QPointF, text: str, colour: QColor) -> QRectF:
-        plate = QRectF(0, 0, self.fontMetrics().horizontalAdvance(text) + 10, self.fontMetrics().height() + 4)
-        plate.moveBottomLeft(bottom_left)
-        painter.fillRect(plate, _PLATE)
-        painter.setPen(colour)
-        painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)
-        return plate
+
+def paint_label(painter: QPainter, bottom_left: QPointF, text: str, colour: QColor) -> QRectF:
+    plate = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + 10, painter.fontMetrics().height() + 4)
+    plate.moveBottomLeft(bottom_left)
+    painter.fillRect(plate, _PLATE)
+    painter.setPen(colour)
+    painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)
+    return plate

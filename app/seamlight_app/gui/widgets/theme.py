@@ -46,6 +46,7 @@ _ICONS = {
     "add": "M11 4h2v7h7v2h-7v7h-2v-7H4v-2h7z",
     "folder": "M3 5h7l2 2h9v12H3z",
     "adapt": "M3 6h9v2H3zM14 3h3v8h-3zM18 6h3v2h-3zM3 16h3v2H3zM7 13h3v8H7zM12 16h9v2h-9z",
+    "compare": "M3 5h8v14H3zM13 5h8v14h-8zM15 7v10h4V7z",
     "report": "M5 2h10l4 4v16H5zM8 10v2h8v-2zM8 14v2h8v-2z",
 }
 

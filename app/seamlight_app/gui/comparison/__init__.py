@@ -1,0 +1,1 @@
+"""The window in which an exhibit is compared with a reference."""
