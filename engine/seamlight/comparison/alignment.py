@@ -13,7 +13,7 @@ from seamlight.comparison.timing import Overlap, Timing, best_timing, by_movemen
 from seamlight.core.arrays import Floats, Indices
 from seamlight.media.held import Reader
 
-SAMPLES_PER_SECOND, LEAST_SAMPLES, MOST_SAMPLES = 2, 12, 1200
+SAMPLES_PER_SECOND, LEAST_SAMPLES, MOST_SAMPLES = 1.5, 12, 1200
 SAME_PICTURE = 0.5  # the most mismatch
 _LEAST_MOVEMENT, _SAME_MOVEMENT = 0.02, 0.25  # an energy, and a correlation
 _MOVEMENT_SECONDS, _MOST_MOVEMENTS = 0.2, 100

@@ -13,7 +13,7 @@ from seamlight.errors import MediaError
 from seamlight.faces.records import Box
 from seamlight.media.source import Source
 
-KEY_SECONDS = 2.0
+KEY_SECONDS = 3.0
 _THUMBNAIL_PIXELS = 128
 _KEY_PIXELS = 256, 448  # least and most
 

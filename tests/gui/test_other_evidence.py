@@ -1,0 +1,38 @@
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QInputDialog
+
+from seamlight.cases.case import Case
+from seamlight.cases.casework import compare_into
+from seamlight_app.gui.comparison.dialog import ComparisonDialog
+from tests import footage
+from tests.comparison.copies import shot
+from tests.gui.driving import dialog
+
+
+def test_a_copy_is_compared_and_viewed_in_step(open_window, qtbot, until, tmp_path):
+    original = footage.write_video(tmp_path / "original.mp4", map(shot, range(14)))
+    copy = footage.write_video(tmp_path / "<b>copy.mp4", (shot(index, altered=True) for index in range(14)))
+    with Case(tmp_path / "a.seamlight") as case:
+        compare_into(case, copy, original)
+    window = open_window(case.path)
+    until(lambda: window.commands["compare"].isEnabled() and window.traces.coding is not None)
+    assert "1 difference, 1 in a face" in window.facts.toPlainText()
+    until(lambda: "?" not in window.traces.coding.types and window.player.lanes[0].isVisible())
+    assert "this frame: I, " in window.player.lanes[0].caption()
+    window.commands["compare"].trigger()
+    dialog(window, QInputDialog).accept()
+    shown = dialog(window, ComparisonDialog)
+    until(lambda: shown.playback.screen)
+    assert shown.playback.screen.frame == shown.playback.kept.result.changes[0].frame
+    shown.slider.setValue(5)
+    shown.commands["Next frame"].trigger()
+    until(lambda: (shown.playback.screen.frame, shown.playback.screen.reference_frame) == (6, 6))
+
+    def picture(mode):
+        shown.commands[mode].trigger()
+        return shown.view.grab().toImage()
+
+    modes = [picture(mode) for mode in ("Side by side", "Difference", "Flicker", "Flicker", "Flicker", "Wipe")]
+    assert [modes.index(each) for each in modes] == [0, 1, 2, 3, 2, 5]
+    qtbot.mouseClick(shown.view, Qt.MouseButton.LeftButton, pos=QPoint(shown.view.width() // 4, 50))
+    assert picture("Wipe") != modes[-1]
