@@ -224,11 +224,11 @@
 #let overview(exhibits) = listing(
   (auto, 1.2fr, 1fr, auto, auto),
   ("Exhibit", "File", "Outcome", "Score", "Page"),
-  exhibits.map(exhibit => {
+  exhibits.filter(exhibit => exhibit.same_as == none).map(exhibit => {
     let target = label("exhibit-" + str(exhibit.number))
     (
       str(exhibit.number),
-      exhibit.name,
+      [#exhibit.name #if exhibit.repeated_as != () [\ #small[Identical: exhibit#if exhibit.repeated_as.len() > 1 [s] #exhibit.repeated_as.map(str).join(", ")]]],
       [#outcome(exhibit.verdict) #for remark in (if exhibit.runs == () { (exhibit.meaning,) } else { () }) + exhibit.remarks [\ #small(remark)]],
       exhibit.verdict.score,
       link(target, context counter(page).at(target).first()),
@@ -266,7 +266,7 @@
 #if data.unread != () [#data.unread.len() more could not be taken in.]
 #if data.others != none { data.others.count }
 
-#let few = data.exhibits.len() <= 8
+#let few = data.exhibits.filter(exhibit => exhibit.same_as == none).len() <= 8
 #if few { overview(data.exhibits) } else [Each is listed, with its outcome and page, from the next page on.]
 
 #heading(level: 2, outlined: false)[What the outcomes mean]
@@ -289,6 +289,16 @@
 ]
 
 #data.exhibits.map(exhibit-section).join()
+
+#if data.groups != () [
+  #pagebreak(weak: true)
+  = Copies among the exhibits
+  #words.copies
+  #for group in data.groups [
+    #heading(level: 2, outlined: false, group.title)
+    #listing((auto, 1fr, auto, 1fr), ("Exhibit", "File", "Bytes", "Note"), group.rows)
+  ]
+]
 
 #pagebreak()
 = Method and measured errors <method>

@@ -9,7 +9,7 @@ from tests.comparison.copies import shot
 from tests.gui.driving import dialog
 
 
-def test_a_copy_is_compared_and_viewed_in_step(open_window, qtbot, until, tmp_path):
+def test_a_copy_is_stacked_compared_and_viewed_in_step(open_window, qtbot, until, tmp_path):
     original = footage.write_video(tmp_path / "original.mp4", map(shot, range(14)))
     copy = footage.write_video(tmp_path / "<b>copy.mp4", (shot(index, altered=True) for index in range(14)))
     with Case(tmp_path / "a.seamlight") as case:
@@ -19,7 +19,17 @@ def test_a_copy_is_compared_and_viewed_in_step(open_window, qtbot, until, tmp_pa
     assert "1 difference, 1 in a face" in window.facts.toPlainText()
     until(lambda: "?" not in window.traces.coding.types and window.player.lanes[0].isVisible())
     assert "this frame: I, " in window.player.lanes[0].caption()
-    window.commands["compare"].trigger()
+    until(window.evidence.stack.isVisible)
+    window.evidence.stack.setChecked(True)
+    rows = window.evidence.list.rows
+    assert [rows.card(row).indented for row in range(len(rows.keys))] == [True, True]
+    assert sum("best quality" in rows.card(row).detail for row in range(2)) == 1
+    window.workspace.select(None)
+    until(lambda: len(rows.keys) == 1)
+    assert (rows.card(0).stacked, "2 versions of one scene" in rows.card(0).detail) == (True, True)
+    window.workspace.select(copy)
+    until(lambda: window.evidence.compare.isVisible() and window.evidence.compare.isEnabled())
+    window.evidence.compare.click()
     dialog(window, QInputDialog).accept()
     shown = dialog(window, ComparisonDialog)
     until(lambda: shown.playback.screen)

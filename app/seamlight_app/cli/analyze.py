@@ -7,6 +7,7 @@ from pathlib import Path
 
 from seamlight.analysis.analyzer import Analyzer
 from seamlight.analysis.examination import Watcher
+from seamlight.analysis.identical import SharedResults
 from seamlight.analysis.results import Analysis, Failure, Outcome, Sampling, Track
 from seamlight.core.progress import Progress
 from seamlight.models.library import find_model
@@ -22,11 +23,13 @@ def run(arguments: Namespace) -> int:
     sampling = Sampling(every_frame=arguments.every_frame)
     model = find_model(arguments.model)
     outcomes: list[Outcome | None] = []
+    distinct: dict[str, Outcome] = {}
     with ExitStack() as stack:
         display = stack.enter_context(ProgressDisplay())
         listed = "The case lists them." if arguments.case else "--case records which they are."
         inventory = media_in(arguments.paths, display, listed)
         paths = inventory.media
+        shared = SharedResults(() if arguments.case else paths)
         if arguments.case:
             from seamlight.cases.case import Case
             from seamlight.cases.casework import analyze_into
@@ -43,21 +46,26 @@ def run(arguments: Namespace) -> int:
 
             if arguments.case:
                 return analyze_into(case, analyzer, path, sampling, Watcher(show)).analysis
-            return analyzer.analyze(path, sampling, Watcher(show))
+            return analyzer.analyze_once(path, shared, sampling, Watcher(show))
 
         if not arguments.json:
             display.say(_ROW.format("Outcome", "Score", "Faces", "File"))
         for result in analyzer.map(analyze, paths):
             display.say(json.dumps(result.as_json()) if arguments.json else "\n".join(_rows(result)))
             outcomes.append(result.verdict.outcome if isinstance(result, Analysis) else None)
+            if isinstance(result, Analysis):
+                distinct[result.sha256] = result.verdict.outcome
     if not arguments.json:
         limits = model.card.thresholds
         print(f"\nModel {plain(model.card.name)} on {analyzer.runtime}.", end=" ")
         print(f"Review threshold {wording.number(limits.upper)}, lower threshold {wording.number(limits.lower)}.")
         if not limits.validated:
             print(wording.UNVALIDATED)
-        for outcome in (each for each in Outcome if each in outcomes):
-            print(f"{wording.OUTCOMES[outcome]} ({outcomes.count(outcome)}): {prose.meaning(outcome)}")
+        counted = list(distinct.values())
+        if repeats := len(outcomes) - outcomes.count(None) - len(counted):
+            print(prose.repeats(repeats))
+        for outcome in (each for each in Outcome if each in counted):
+            print(f"{wording.OUTCOMES[outcome]} ({counted.count(outcome)}): {prose.meaning(outcome)}")
     return FAILED if None in outcomes else DONE
 
 

@@ -51,6 +51,9 @@ def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argument
     compare.add_argument("reference", type=Path, metavar="REFERENCE")
     compare.add_argument("--case", type=Path, help="record both files and the result in this case file")
 
+    group = command("group", "find identical files, copies and versions of one scene", "json")
+    group.add_argument("paths", nargs="+", type=Path, metavar="PATH | CASE")
+
     adapt = command("adapt", "adapt a detector to a folder of unlabelled files", "model", "device", "json")
     adapt.add_argument("folder", type=Path, metavar="FOLDER")
     adapt.add_argument("--out", type=Path, required=True, metavar="MODEL")

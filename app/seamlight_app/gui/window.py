@@ -24,6 +24,7 @@ from seamlight_app.gui.panels.notes import NotesPanel
 from seamlight_app.gui.panels.welcome import Welcome
 from seamlight_app.gui.state.inspection import Inspection
 from seamlight_app.gui.state.playback import Playback
+from seamlight_app.gui.state.stacks import Stacks
 from seamlight_app.gui.state.traces import Traces
 from seamlight_app.gui.state.workspace import Workspace
 from seamlight_app.gui.viewer.player import Player
@@ -44,19 +45,21 @@ class Window(QMainWindow):
         self.workspace, self.playback = Workspace(), Playback()
         self.inspection = Inspection(self.workspace, self.playback)
         self.traces = Traces(self.playback)
+        self.stacks = Stacks(self.workspace)
         self.notice = Notice()
         self.welcome = Welcome(self.commands, self.workspace.open_case)
         self.player = Player(self.workspace, self.playback, self.inspection, self.traces, self.commands)
-        self.evidence = EvidencePanel(self.workspace, self.commands)
+        self.evidence = EvidencePanel(self.workspace, self.stacks, self.commands)
         self.faces = FacesPanel(self.workspace, self.playback, self.inspection, self.commands)
         self.inspector = Inspector(self.workspace, self.inspection)
-        self.facts, self.notes = FactsPanel(self.workspace), NotesPanel(self.workspace, self.playback, self.commands)
+        self.facts = FactsPanel(self.workspace, self.stacks)
+        self.notes = NotesPanel(self.workspace, self.playback, self.commands)
         self.device, self.activity = label("Detector not loaded yet", "faint"), label()
         self._bar = progress_bar()
         self._bar.setFixedWidth(160)
         self._case_commands = CaseCommands(self, self.workspace, self.playback, self.inspection, self._say)
         self.models = ModelCommands(self, self.workspace, self._settings, self.notice, self.commands["rescore"])
-        self.comparing = CompareCommands(self, self.workspace)
+        self.comparing = CompareCommands(self, self.workspace, self.stacks)
         self.open_paths = self._case_commands.open_paths
         self._lay_out()
         self._connect()
@@ -84,6 +87,7 @@ class Window(QMainWindow):
         self.playback.close()
         self.inspection.close()
         self.traces.close()
+        self.stacks.close()
         self.workspace.close()
         super().closeEvent(event)
 

@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Self, TypeVar
 
 from seamlight.analysis.examination import Examination, Watcher
 from seamlight.analysis.findings import find_all
+from seamlight.analysis.identical import SharedResults
 from seamlight.analysis.results import Analysis, Failure, Rules, Sampling, Settings, UnreadPart
 from seamlight.analysis.whole_file import join_parts, judge_together
 from seamlight.core.progress import OnProgress, ignore
@@ -140,7 +141,16 @@ class Analyzer:
         self, paths: Iterable[Path], sampling: Sampling = DEFAULT_SAMPLING, watcher: Watcher = NO_WATCHER
     ) -> Iterator[Analysis | Failure]:
         """A result for each file, in order. A file that fails does not stop the others."""
-        return self.map(lambda path: self.analyze(path, sampling, watcher), paths)
+        paths = list(paths)
+        shared = SharedResults(map(Path, paths))
+        return self.map(lambda path: self.analyze_once(Path(path), shared, sampling, watcher), paths)
+
+    def analyze_once(self, path: Path, shared: SharedResults, sampling: Sampling, watcher: Watcher) -> Analysis:
+        """A file that is identical to an earlier one of the batch takes that one's results."""
+        before, sha256 = fingerprint_of(path), hash_evidence(path, watcher.on_progress)
+        return shared.get(
+            path, sha256, before[1], partial(self.analyze_hashed, path, sha256, before, sampling, watcher)
+        )
 
     def map(self, job: Callable[[Path], T], paths: Iterable[Path]) -> Iterator[T | Failure]:
         """Runs `job` on as many files at once as there are workers, and yields in order."""

@@ -11,6 +11,7 @@ from uuid import uuid4
 from seamlight.analysis.results import Failure, Verdict
 from seamlight.cases import audit, schema
 from seamlight.cases.comparisons import Comparisons
+from seamlight.cases.copies import Copies
 from seamlight.cases.evidence import Evidence
 from seamlight.cases.other_files import OtherFiles
 from seamlight.cases.records import Annotation, Change, Correction, Exhibit, Run, RunSummary
@@ -57,6 +58,7 @@ class Case:
         self.evidence = Evidence(self._store)
         self.runs = Runs(self._store)
         self.comparisons = Comparisons(self._store, self.evidence)
+        self.copies = Copies(self._store, self.evidence)
         self.other_files = OtherFiles(self._store)
 
     def require_writable(self) -> None:

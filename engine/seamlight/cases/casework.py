@@ -1,24 +1,25 @@
 """Analysing files into a case. The command line and the window both come through here."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from seamlight.analysis.analyzer import DEFAULT_SAMPLING, NO_WATCHER, Analyzer
 from seamlight.analysis.examination import Watcher
+from seamlight.analysis.identical import turn_of
 from seamlight.analysis.results import Failure, Rules, Sampling
 from seamlight.cases.case import Case
-from seamlight.cases.records import Description, Exhibit, Run
 from seamlight.cases.comparisons import KeptComparison
+from seamlight.cases.records import Description, Exhibit, Run, RunSummary
 from seamlight.comparison.compare import compare
 from seamlight.comparison.findings import findings_of
 from seamlight.core.progress import OnProgress, ignore
-from seamlight.runtime.worker import Worker
-from seamlight.errors import EvidenceError, SeamlightError
+from seamlight.errors import EvidenceError, MediaError, SeamlightError
 from seamlight.media.credentials import read_credentials
-from seamlight.media.files import fingerprint_of, named
 from seamlight.media.facts import Part
+from seamlight.media.files import fingerprint_of, named
 from seamlight.media.held import first_readable, hold_file, release
+from seamlight.runtime.worker import Worker
 
 
 def analyze_into(
@@ -28,16 +29,17 @@ def analyze_into(
     try:
         before = fingerprint_of(path)
         exhibit = case.evidence.take_in(path, watcher.on_progress)
-        for done in reversed(case.runs.of(exhibit)):
-            made = done.settings
-            if (made.model_sha256, made.sampling, made.rules) == (analyzer.model.sha256, sampling, Rules.CURRENT):
-                return case.runs.load(replace(exhibit, path=path), done)
+        if done := _matching_run(case, exhibit, analyzer, sampling):
+            return case.runs.load(replace(exhibit, path=path), done)
         case.require_writable()
-        if not case.evidence.description(exhibit):
+        with turn_of(exhibit.sha256):
+            for twin in case.evidence.identical_to(exhibit):
+                if done := _matching_run(case, twin, analyzer, sampling):
+                    return _take_over(case, replace(exhibit, path=path), twin, done, analyzer)
             with analyzer.worker() as worker:
-                case.evidence.describe(exhibit, worker.call(_describe, exhibit.path))
-        analysis = analyzer.analyze_hashed(path, exhibit.sha256, before, sampling, watcher)
-        return case.runs.add(exhibit, analysis, analyzer.model)
+                _introduce(case, exhibit, worker)
+            analysis = analyzer.analyze_hashed(path, exhibit.sha256, before, sampling, watcher)
+            return case.runs.add(exhibit, analysis, analyzer.model)
     except SeamlightError as error:
         if not error.stops_batch:
             case.add_failure(Failure(path, str(error)))
@@ -82,11 +84,35 @@ def compare_into(
     with closing(Worker()) as own:
         result = compare(parts[0], parts[1], on_progress, worker or own)
         for exhibit in exhibits:
-            if not case.evidence.description(exhibit):
-                case.evidence.describe(exhibit, (worker or own).call(_describe, exhibit.path))
+            _introduce(case, exhibit, worker or own)
     if before != [fingerprint_of(part.path) for part in parts]:
         raise EvidenceError("a file changed while it was being compared")
     return case.comparisons.add(ours, theirs, result, findings_of(result, f"exhibit {theirs.id}"))
+
+
+def _matching_run(case: Case, exhibit: Exhibit, analyzer: Analyzer, sampling: Sampling) -> RunSummary | None:
+    for done in reversed(case.runs.of(exhibit)):
+        made = done.settings
+        if (made.model_sha256, made.sampling, made.rules) == (analyzer.model.sha256, sampling, Rules.CURRENT):
+            return done
+    return None
+
+
+def _take_over(case: Case, exhibit: Exhibit, twin: Exhibit, done: RunSummary, analyzer: Analyzer) -> Run:
+    """The same bytes give the same results. The examiner's corrections and comparisons stay with the twin."""
+    if description := case.evidence.description(twin):
+        case.evidence.describe(exhibit, description)
+    analysis = case.runs.load(replace(twin, path=exhibit.path), done).analysis
+    theirs = case.runs.findings(twin, None)
+    analysis = replace(analysis, findings=tuple(each for each in analysis.findings if each not in theirs))
+    return case.runs.add(exhibit, analysis, analyzer.model, action=f"took over run {done.id}, of an identical exhibit")
+
+
+def _introduce(case: Case, exhibit: Exhibit, worker: Worker) -> None:
+    if not case.evidence.description(exhibit):
+        case.evidence.describe(exhibit, worker.call(_describe, exhibit.path))
+    with suppress(MediaError):  # its analysis may still get something out of it, and grouping names the cause
+        case.copies.sign(exhibit, worker)
 
 
 def _describe(path: Path) -> Description:

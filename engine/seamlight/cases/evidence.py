@@ -54,6 +54,9 @@ class Evidence:
     def at(self, path: Path) -> Exhibit | None:
         return next(iter(self._where("path = ?", stored_path(path))), None)
 
+    def identical_to(self, exhibit: Exhibit) -> list[Exhibit]:
+        return self._where("sha256 = ? AND evidence.id != ?", exhibit.sha256, exhibit.id)
+
     def locations(self, exhibit: Exhibit) -> list[Path]:
         """Where it was taken in from, and then each place that it was relinked to."""
         with self._store.transaction() as db:

@@ -54,7 +54,14 @@ class Runs:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def add(self, exhibit: Exhibit, analysis: Analysis, model: Model, extends: int | None = None) -> Run:
+    def add(
+        self,
+        exhibit: Exhibit,
+        analysis: Analysis,
+        model: Model,
+        extends: int | None = None,
+        action: str = "analysed an exhibit",
+    ) -> Run:
         with self._store.transaction() as db:
             if not db.execute("SELECT 1 FROM models WHERE sha256 = ?", [model.sha256]).fetchone():
                 kept = model.path.read_bytes() if model.path.stat().st_size <= LARGEST_KEPT_MODEL else None
@@ -63,7 +70,7 @@ class Runs:
             row = {"evidence": exhibit.id, "model": model.sha256, "extends": extends, "finished": audit.now()}
             first, *others = analysis.each_part
             whole = {name: to_json(value) for name in ("unread", "story") if (value := getattr(analysis, name))}
-            run = _add_part(db, "analysed an exhibit", first, row | verdict_json(analysis.verdict) | whole)
+            run = _add_part(db, action, first, row | verdict_json(analysis.verdict) | whole)
             for part in others:
                 _add_part(
                     db,

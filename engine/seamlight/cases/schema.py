@@ -13,7 +13,7 @@ FORMAT_VERSION = 2
 # Rows of these tables each have an entry in the audit log.
 AUDITED = (
     *("evidence", "locations", "descriptions", "models", "runs", "failures", "annotations", "corrections"),
-    *("findings", "scans", "comparisons"),
+    *("findings", "scans", "comparisons", "signatures"),
 )
 
 
@@ -104,6 +104,7 @@ CREATE TABLE comparisons (
     id INTEGER PRIMARY KEY, questioned INTEGER NOT NULL REFERENCES evidence,
     reference INTEGER NOT NULL REFERENCES evidence, made TEXT NOT NULL, result TEXT NOT NULL);
 CREATE INDEX comparisons_by_questioned ON comparisons (questioned);
+CREATE TABLE signatures (id INTEGER PRIMARY KEY, sha256 TEXT NOT NULL UNIQUE, signature TEXT NOT NULL);
 CREATE TABLE scans (id INTEGER PRIMARY KEY, made TEXT NOT NULL);
 CREATE TABLE other_files (
     scan INTEGER NOT NULL REFERENCES scans, path TEXT NOT NULL, size INTEGER NOT NULL, kind TEXT NOT NULL,

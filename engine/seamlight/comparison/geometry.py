@@ -20,7 +20,6 @@ _LEAST_MATCHES = 6
 _MOST_STRETCH = 2.0  # of one axis against the other
 _MOST_SCALE = 20.0
 _FLAT, _DARK = 12, 60  # grey levels, for telling bars
-_RINGING = 2  # pixels beside a bar
 
 
 class View(NamedTuple):
@@ -94,8 +93,8 @@ def covered(content: Box, to_source: Floats, box: Box, size: tuple[int, ...], ma
     return cv2.erode(mask, np.ones((2 * margin + 1,) * 2, np.uint8), borderValue=0) > 0
 
 
-def without_bars(brightest: View) -> Box:
-    """`brightest` has each pixel's highest value over time."""
+def without_bars(brightest: View, margin: int = 2) -> Box:
+    """`brightest` has each pixel's highest value over time. The `margin` beside a bar is smeared, and goes too."""
     pixels, whole = brightest
     edges = []
     for axis in (0, 1):
@@ -103,7 +102,7 @@ def without_bars(brightest: View) -> Box:
         if not (filled := np.flatnonzero((high - low > _FLAT) | (high > _DARK))).size:
             return whole
         first, last = int(filled[0]), int(filled[-1]) + 1
-        edges.append((first + _RINGING * (first > 0), last - _RINGING * (last < len(low))))
+        edges.append((first + margin * (first > 0), last - margin * (last < len(low))))
     (left, right), (top, bottom) = edges
     content = bounds(brightest.edges_to_full, Box(left, top, right - left, bottom - top), whole)
     return content if right > left and bottom > top else whole

@@ -36,10 +36,7 @@ def story_of(path: Path) -> Story:
 
 def read_story(path: Path, container: str) -> Story:
     """Runs in a worker. `container` is as in the file's facts."""
-    whole = hold_file(path).content
-    data = mapped(whole)
-    start = kind_of(bytes(data[:HEAD_BYTES]), path.name).start
-    content = Excerpt(data[start:]) if start else whole
+    whole, content = hold_file(path).content, _past_any_header(path)
     credentials, claims = read_manifests(content, container)
     tags, unread = _all_tags(content)
     tags = list(dict.fromkeys([*claims, *tags]))
@@ -48,7 +45,18 @@ def read_story(path: Path, container: str) -> Story:
     if long := [tag.name for tag in tags if len(tag.value) > LONGEST_VALUE]:
         unread.append(f"{long[0]}, past its first {LONGEST_VALUE:,} characters")
     kept = tuple(Tag(tag.group, tag.name[:200], tag.value[:LONGEST_VALUE]) for tag in tags[:MOST_TAGS])
-    return Story(*_digests(whole), kept, credentials, trailing_data(data[start:]), tuple(unread))
+    return Story(*_digests(whole), kept, credentials, trailing_data(mapped(content)), tuple(unread))
+
+
+def tags_of(path: Path) -> list[Tag]:
+    """Runs in a worker."""
+    return _all_tags(_past_any_header(path))[0]
+
+
+def _past_any_header(path: Path) -> Content:
+    """Some recorders put their own before the video."""
+    data = mapped(whole := hold_file(path).content)
+    return Excerpt(data[start:]) if (start := kind_of(bytes(data[:HEAD_BYTES]), path.name).start) else whole
 
 
 def _all_tags(content: Content) -> tuple[list[Tag], list[str]]:

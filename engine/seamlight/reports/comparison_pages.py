@@ -1,10 +1,11 @@
-"""What the report says and shows of an exhibit's comparisons."""
+"""What the report says and shows of comparisons and copies."""
 
 from pathlib import Path
 from typing import Any
 
 from seamlight.cases.comparisons import KeptComparison
 from seamlight.cases.evidence import check_unchanged
+from seamlight.comparison.groups import Group
 from seamlight.errors import MediaError
 from seamlight.reports import comparison_wording, data, figures
 from seamlight.runtime.worker import Worker
@@ -39,3 +40,9 @@ def comparison_page(kept: KeptComparison, folder: Path, worker: Worker) -> dict[
         "note": comparison_wording.STRENGTH + more,
         "frames": frames,
     }
+
+
+def group_page(group: Group) -> dict[str, Any]:
+    notes = comparison_wording.member_notes(group)
+    rows = [[str(member.exhibit), member.path.name, f"{member.size:,}", notes[member]] for member in group.members]
+    return {"title": comparison_wording.group_title(group), "rows": rows}

@@ -1,6 +1,7 @@
 """The phrases for comparisons and copies."""
 
 from seamlight.comparison.findings import OTHER_MOMENT
+from seamlight.comparison.groups import Group, Member
 from seamlight.comparison.records import Change, Comparison
 from seamlight.reports.wording import count, place, timecode
 
@@ -12,6 +13,11 @@ METHOD = (
     "The two files were aligned in time and space, and sampled frames were compared by brightness. A region is listed "
     "where it differs at least four times as much as compression and colour grading make the rest of that frame differ."
 )
+COPIES = (
+    "Versions of one scene look alike at a glance; only a comparison shows whether one was altered. The best quality "
+    "is the most pixels, and then the most data. A stated date can be wrong or forged."
+)
+NO_COPIES = "No copies were found. A cropped or much shortened copy can be missed."
 _MOST_STRETCHES = 6
 
 
@@ -50,6 +56,24 @@ def explanation(result: Comparison) -> list[str]:
 def change_row(change: Change) -> list[str]:
     times = [timecode(change.start), timecode(change.end)] if change.end else ["–", "–"]
     return [*times, place(change.box), "yes" if change.in_face else "no", f"{change.strength:.1f}"]
+
+
+def group_title(group: Group) -> str:
+    return f"{len(group.members):,} {'identical files' if group.identical else 'versions of one scene'}"
+
+
+def member_notes(group: Group) -> dict[Member, str]:
+    best, earliest, notes = group.best, group.earliest, {}
+    firsts: dict[str, Member] = {}
+    for member in group.members:
+        first = firsts.setdefault(member.sha256, member)
+        applies = {
+            "best quality": member is best,
+            f"earliest stated date, {member.signature and member.signature.date}": member is earliest,
+            f"identical to {first.path.name}": member is not first,
+        }
+        notes[member] = "" if group.identical else "; ".join(text for text, so in applies.items() if so)
+    return notes
 
 
 def _some(items: list[str]) -> str:

@@ -1,10 +1,11 @@
 """Everything that a case knows about one exhibit, gathered once for the PDF and the data files."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 
-from seamlight.cases.case import Case, Item
 from seamlight.analysis.results import Finding
+from seamlight.cases.case import Case, Item
 from seamlight.cases.comparisons import KeptComparison
 from seamlight.cases.records import Annotation, Description, Exhibit, Run
 from seamlight.cases.review import Review
@@ -21,6 +22,17 @@ class Dossier:
     locations: list[Path]  # the first is where it was taken in from
     comparisons: list[KeptComparison]
     findings: tuple[Finding, ...]  # those of the reported run, and of the exhibit itself
+
+    @property
+    def likeness(self) -> Hashable:
+        """Equal for identical files, unless they were analysed otherwise, corrected or compared."""
+        if self.comparisons or any(review.standing for _, review in self.runs):
+            return self.exhibit.id
+        runs = tuple(
+            (run.summary.settings.model_sha256, run.summary.settings.sampling, run.summary.verdict)
+            for run, _ in self.runs
+        )
+        return self.exhibit.sha256, self.error, runs
 
 
 def gather(case: Case, item: Item, reported_run: int | None) -> Dossier:

@@ -28,6 +28,7 @@ from seamlight.models.backbones import backbone_file
 from seamlight.models.file import SUFFIX, Model
 from seamlight.models.scorer import TOLERANCE
 from seamlight.reports import checksums, comparison_wording, data, figures, pages, prose, typeset, wording
+from seamlight.reports.comparison_pages import group_page
 from seamlight.reports.details import EXPORTED, Details
 from seamlight.reports.dossier import gather
 from seamlight.runtime.worker import Worker
@@ -101,17 +102,28 @@ class _Writer:
         self._score_with_parents({exhibit: run for exhibit, run in reported.items() if run})
         figures.write_legends(self._folder / figures.FOLDER)
         data.start_faces(self._folder / data.FACES)
-        exhibit_pages, results, outcomes = [], [], []
+        numbers = {exhibit.id for exhibit in reported}
+        self._case.copies.sign_the_rest(numbers, self._on_progress)  # one that cannot be decoded says so on its page
+        groups, exhibit_pages, results, outcomes = self._case.copies.groups(numbers), [], [], []
+        firsts: dict[object, dict[str, Any]] = {}
         for done, item in enumerate(items):
             assert item.exhibit
             watch = reported_as(Progress("Drawing exhibits", done, len(items)), self._on_progress)
             latest = reported[item.exhibit]
             dossier = gather(self._case, item, latest.id if latest else None)
             model = self._model(latest.settings.model_sha256) if latest else None
-            exhibit_pages.append(pages.exhibit_page(dossier, model, self._folder, self._worker, watch))
+            first = firsts.get(dossier.likeness)
+            page = pages.exhibit_page(
+                dossier, model, self._folder, self._worker, watch, first["number"] if first else None
+            )
+            exhibit_pages.append(page)
+            if first:
+                first["repeated_as"].append(item.exhibit.id)
+            else:
+                firsts[dossier.likeness] = page
+                outcomes.append(dossier.reported[1].verdict.outcome if dossier.reported else None)
             results.append(data.exhibit_json(dossier))
             data.append_rows(self._folder / data.FACES, data.face_rows(dossier))
-            outcomes.append(dossier.reported[1].verdict.outcome if dossier.reported else None)
             for run, _ in dossier.runs:
                 self._used[run.summary.settings.model_sha256].append(run.summary.settings)
         self._copy_models()
@@ -128,6 +140,7 @@ class _Writer:
             "tolerance": TOLERANCE,
             "models": msgspec.to_builtins(cards),
             "exhibits": results,
+            "groups": [group.as_json() for group in groups],
             "not_taken_in": [{"path": str(item.path), "error": item.error} for item in _not_taken_in(self._case)],
             "other_files": [each._asdict() | {"path": str(each.path)} for each in others],
         }
@@ -137,7 +150,8 @@ class _Writer:
             "logo": typeset.LOGO if details.logo else None,
             "date": f"{made.day} {made:%B %Y, %H:%M} (UTC{made.isoformat()[-6:]})",
             "version": version("seamlight"),
-            "summary": prose.summary(outcomes),
+            "summary": prose.summary(outcomes, len(items) - len(outcomes)),
+            "groups": list(map(group_page, groups)),
             "meanings": [[each, wording.OUTCOMES[each], prose.meaning(each)] for each in Outcome],
             "exhibits": exhibit_pages,
             "models": [pages.model_page(card, sha256, self._used[sha256]) for sha256, card in cards.items()],
@@ -197,6 +211,7 @@ _WORDS = {
     "stretch_note": prose.STRETCH_NOTE,
     "grad_cam": wording.GRAD_CAM,
     "difference": comparison_wording.DIFFERENCE,
+    "copies": comparison_wording.COPIES,
     "wavelet": wording.WAVELET,
     "validation_columns": wording.VALIDATION_COLUMNS,
     "validation_note": wording.VALIDATION_NOTE,

@@ -13,8 +13,8 @@ from seamlight.analysis.results import Sample, Track
 from seamlight.comparison.records import Alignment
 from seamlight.comparison.skim import nearest
 from seamlight.comparison.views import pair_view
-from seamlight.errors import MediaError
 from seamlight.core.arrays import Picture
+from seamlight.errors import MediaError
 from seamlight.explain import colours
 from seamlight.explain.settings import WaveletSettings
 from seamlight.explain.views import face_view, heat_view, scored_crop

@@ -25,8 +25,10 @@ _MOST_REMARKS_IN_BRIEF = 3
 _MOST_TAGS_PRINTED, _LONGEST_TAG_PRINTED = 120, 160
 
 
-def exhibit_page(dossier: Dossier, model: Model | None, folder: Path, worker: Worker, on_progress: OnProgress) -> Data:
-    """Also writes the exhibit's figures under `folder`."""
+def exhibit_page(
+    dossier: Dossier, model: Model | None, folder: Path, worker: Worker, on_progress: OnProgress, same_as: int | None
+) -> Data:
+    """Also writes the exhibit's figures under `folder`, unless it is the `same_as` an exhibit that has them."""
     exhibit, description = dossier.exhibit, dossier.description
     facts = [("Location", str(exhibit.path)), ("Taken in", f"{exhibit.taken_in}, {exhibit.size:,} bytes")]
     story = dossier.reported[0].analysis.story if dossier.reported else None
@@ -58,7 +60,9 @@ def exhibit_page(dossier: Dossier, model: Model | None, folder: Path, worker: Wo
         "findings": _findings(dossier.findings),
         "comparisons": [comparison_page(kept, folder, worker) for kept in dossier.comparisons],
         "lineage": [],
-        "tags": _tags(story),
+        "tags": None if same_as else _tags(story),
+        "same_as": same_as,
+        "repeated_as": [],
         "runs": [
             [
                 str(run.summary.id),
@@ -76,7 +80,7 @@ def exhibit_page(dossier: Dossier, model: Model | None, folder: Path, worker: Wo
         return page
     run, review = dossier.reported
     parent = _parent_analysis(dossier, model.card.lineage)
-    for part in review.each_part:
+    for part in () if same_as else review.each_part:
         about, faces = part.analysis.facts, []
         twin = parent and parent.part(about.part)
         for done, face in enumerate(part.faces):
@@ -98,6 +102,7 @@ def exhibit_page(dossier: Dossier, model: Model | None, folder: Path, worker: Wo
         "Another run gave a different outcome.": len({each.analysis.verdict.outcome for each, _ in dossier.runs}) > 1,
         f"Before the examiner's corrections: {wording.brief(run.analysis.verdict).lower()}, "
         f"{wording.score(run.analysis.verdict.score)}.": review.verdict != run.analysis.verdict,
+        f"It is identical to exhibit {same_as}, whose pages show its faces and tags.": same_as,
         wording.UNVALIDATED: not model.card.thresholds.validated,
         f"The latest attempt to analyse it failed: {dossier.error}.": dossier.error,
     }

@@ -75,11 +75,18 @@ def meaning(outcome: Outcome) -> str:
     return wording.MEANINGS[outcome] + (also if outcome is Outcome.INCONCLUSIVE else "")
 
 
-def summary(outcomes: Sequence[Outcome | None]) -> str:
+def summary(outcomes: Sequence[Outcome | None], repeated: int = 0) -> str:
+    """`repeated` counts the further exhibits that are identical to one of these."""
     counts = Counter(outcomes)
     parts = [f"{counts[outcome]} {label.lower()}" for outcome, label in wording.OUTCOMES.items() if counts[outcome]]
     parts += [f"{counts[None]} not analysed"] if counts[None] else []
-    return f"This report covers {wording.count(len(outcomes), 'exhibit')}: {', '.join(parts)}."
+    covered = wording.count(len(outcomes), "distinct exhibit" if repeated else "exhibit")
+    return f"This report covers {covered}: {', '.join(parts)}." + (f" {repeats(repeated)}" if repeated else "")
+
+
+def repeats(number: int) -> str:
+    are = "is identical to another, and is" if number == 1 else "are identical to others, and are"
+    return f"{wording.count(number, 'further file')} {are} not counted again."
 
 
 def sampling(plan: Sampling) -> str:

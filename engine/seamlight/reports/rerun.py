@@ -14,18 +14,19 @@ from seamlight.analysis.analyzer import Analyzer
 from seamlight.analysis.examination import Watcher
 from seamlight.analysis.findings.stated import KINDS, findings_in
 from seamlight.analysis.results import Analysis, Finding, Outcome, Settings
+from seamlight.comparison.compare import compare
+from seamlight.comparison.grouping import group_files
+from seamlight.comparison.records import Comparison
 from seamlight.core.progress import OnProgress, ignore
 from seamlight.errors import EvidenceError, ModelError, SeamlightError
 from seamlight.faces.records import Box, Region
+from seamlight.media.facts import Part
 from seamlight.media.files import files_by_content, hash_evidence, is_present
 from seamlight.media.story import Story
 from seamlight.models.file import SUFFIX, Model, read_model
 from seamlight.models.library import find_by_hash
 from seamlight.models.scorer import TOLERANCE
 from seamlight.reports import comparison_wording, data, wording
-from seamlight.comparison.compare import compare
-from seamlight.comparison.records import Comparison
-from seamlight.media.facts import Part
 from seamlight.runtime.worker import Worker
 
 
@@ -87,16 +88,22 @@ class _Exhibit(_File):
 
 
 @dataclass(frozen=True)
+class _Group:
+    exhibits: list[int]
+
+
+@dataclass(frozen=True)
 class _Results:
     format_version: int
     exhibits: Any = None  # read only once the version is known
+    groups: Any = None
 
 
 def rerun(
     folder: Path, evidence: Path | None = None, device: str = "auto", on_progress: OnProgress = ignore
 ) -> Iterator[Reproduction]:
     """One answer for each run and comparison. Exhibits are found under `evidence` by their hash, or where they were."""
-    exhibits = _read(folder / data.RESULTS)
+    exhibits, groups = _read(folder / data.RESULTS)
     references = [kept.reference for exhibit in exhibits for kept in exhibit.comparisons]
     wanted = {each.sha256: each.size for each in (*exhibits, *references)}
     moved = {sha256: path for path, sha256 in files_by_content(evidence, wanted, on_progress)} if evidence else {}
@@ -114,6 +121,21 @@ def rerun(
                 yield Reproduction(subject, kept.result.agrees_with(again), comparison_wording.headline(again).lower())
             except SeamlightError as error:
                 yield Reproduction(subject, False, str(error))
+    if groups:
+        yield _groups_again(exhibits, groups, locate, on_progress)
+
+
+def _groups_again(
+    exhibits: list[_Exhibit], groups: list[_Group], locate: Callable[[_File], Path], on_progress: OnProgress
+) -> Reproduction:
+    subject = "the grouping of copies"
+    try:
+        paths = {exhibit.id: locate(exhibit) for exhibit in exhibits}
+    except SeamlightError as error:
+        return Reproduction(subject, False, str(error))
+    now = [[member.path for member in group.members] for group in group_files(list(paths.values()), on_progress)[0]]
+    then = [[paths.get(number) for number in group.exhibits] for group in groups]
+    return Reproduction(subject, now == then, f"{wording.count(len(now), 'group')} found, {len(then)} recorded")
 
 
 def _runs_again(
@@ -141,12 +163,12 @@ def _runs_again(
                     yield Reproduction(subject, False, str(error))
 
 
-def _read(path: Path) -> list[_Exhibit]:
+def _read(path: Path) -> tuple[list[_Exhibit], list[_Group]]:
     try:
         record = msgspec.convert(json.loads(path.read_bytes()), _Results)
         if record.format_version > data.FORMAT_VERSION:
             raise SeamlightError(f"{path} was written by a newer Seamlight; update Seamlight to rerun it")
-        return msgspec.convert(record.exhibits, list[_Exhibit])
+        return msgspec.convert(record.exhibits, list[_Exhibit]), msgspec.convert(record.groups or [], list[_Group])
     except ValueError as error:
         raise SeamlightError(f"{path} is not a Seamlight report's results: {error}") from error
 

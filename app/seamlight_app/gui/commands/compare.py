@@ -8,12 +8,13 @@ from PySide6.QtWidgets import QWidget
 from seamlight.media.facts import Part
 from seamlight_app.gui.comparison.dialog import ComparisonDialog
 from seamlight_app.gui.dialogs import prompts
+from seamlight_app.gui.state.stacks import Stacks
 from seamlight_app.gui.state.workspace import Workspace
 
 
 class CompareCommands:
-    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
-        self._parent, self._workspace = parent, workspace
+    def __init__(self, parent: QWidget, workspace: Workspace, stacks: Stacks) -> None:
+        self._parent, self._workspace, self._stacks = parent, workspace, stacks
 
     def handlers(self) -> dict[str, Callable[[], object]]:
         return {"compare": self._choose}
@@ -30,13 +31,17 @@ class CompareCommands:
             dialog.reject()
 
     def _choose(self) -> None:
-        """The references that it has been compared with come first."""
+        """The references that it has been compared with come first, and then its copies."""
         if not (shown := self._workspace.shown):
             return
         exhibits = [item.exhibit for item in self._workspace.items.values() if item.exhibit and item.path != shown.path]
         known = {kept.reference.id for kept in shown.comparisons}
-        exhibits.sort(key=lambda each: each.id not in known)
-        names = [f"{each.path.name} (exhibit {each.id}{', compared' * (each.id in known)})" for each in exhibits]
+        copies = stack.notes if (stack := self._stacks.of.get(shown.path)) else {}
+        exhibits.sort(key=lambda each: (each.id not in known, each.path not in copies))
+        names = []
+        for each in exhibits:
+            notes = f"exhibit {each.id}", "compared" * (each.id in known), "a copy" * (each.path in copies)
+            names.append(f"{each.path.name} ({'; '.join(filter(None, (*notes, copies.get(each.path))))})")
 
         def chosen(index: int) -> None:
             if index < len(exhibits):

@@ -1,27 +1,33 @@
 """What the file says about itself, what was examined, and by which model."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from PySide6.QtGui import QColor, QFont, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QTextEdit
 
 from seamlight.reports import comparison_wording, story_wording, wording
 from seamlight_app.gui.state.shown import Shown
+from seamlight_app.gui.state.stacks import Stack, Stacks
 from seamlight_app.gui.state.workspace import Workspace
 from seamlight_app.gui.widgets import theme
 
+_MOST_COPIES = 50  # the evidence list has them all
+
 
 class FactsPanel(QTextEdit):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, stacks: Stacks) -> None:
         super().__init__(readOnly=True, placeholderText="Open a file to see its facts.")
-        self._workspace = workspace
+        self._workspace, self._stacks = workspace, stacks
         self._rows: object = None
         self.setFrameShape(QTextEdit.Shape.NoFrame)
         self.document().setDocumentMargin(9)
         workspace.shown_changed.connect(self.refresh)
+        stacks.changed.connect(self.refresh)
 
     def refresh(self) -> None:
-        rows = list(_rows(self._workspace.shown)) if self._workspace.shown else []
+        shown = self._workspace.shown
+        rows = list(_rows(shown, self._stacks.of.get(shown.path))) if shown else []
         if (rows, theme.current()) == self._rows:
             return
         self._rows = rows, theme.current()
@@ -37,7 +43,7 @@ class FactsPanel(QTextEdit):
         self.moveCursor(QTextCursor.MoveOperation.Start)
 
 
-def _rows(shown: Shown) -> Iterator[tuple[str, str]]:
+def _rows(shown: Shown, stack: Stack | None) -> Iterator[tuple[str, str]]:
     yield "Location", str(shown.path)
     story = shown.run.analysis.story if shown.run else None
     if shown.exhibit:
@@ -48,6 +54,9 @@ def _rows(shown: Shown) -> Iterator[tuple[str, str]]:
         yield "Taken in from", str(shown.taken_in_from)
     if shown.run and shown.run.analysis.findings:
         yield "Findings", "\n".join(finding.text for finding in shown.run.analysis.findings)
+    if stack:
+        members = (f"{path.name} ({note})" if note else path.name for path, note in stack.notes.items())
+        yield f"One of {stack.title}", "\n".join(islice(members, _MOST_COPIES))
     for kept in shown.comparisons:
         yield f"Compared with {kept.reference.path.name}", comparison_wording.headline(kept.result)
     if shown.description:

@@ -24,6 +24,8 @@ class Card:
     state: str  # shown instead of the outcome, if not empty
     detail: str
     picture: QImage | None
+    stacked: bool = False  # it stands for others too
+    indented: bool = False  # it is one of a stack that lies open
 
 
 class CardList(QListView):
@@ -115,12 +117,21 @@ class _Painter(QStyledItemDelegate):
         painter.save()
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(option.rect, QColor(colours.selection))
+        if card.indented:
+            painter.fillRect(QRect(area.x(), option.rect.y(), 2, option.rect.height()), QColor(colours.accent))
+            area.setLeft(area.x() + 10)
         square = QRectF(area.x(), area.y(), area.height(), area.height())
+        area.setLeft(round(square.right()) + 8)
+        if card.stacked:
+            square.adjust(0, 8, -8, 0)
+            painter.setPen(QColor(colours.faint))
+            painter.setBrush(QColor(colours.window))
+            for step in (8, 4, 0):
+                painter.drawRect(square.translated(step, -step))
         if card.picture:
             draw_fitted(painter, square, card.picture)
         else:
             painter.fillRect(square, QColor(colours.window))
-        area.setLeft(round(square.right()) + 8)
         bold = QFont(option.font)
         bold.setBold(True)
         faint, verdict = QColor(colours.faint), card.verdict

@@ -1,0 +1,115 @@
+"""Identical files, copies and versions of one scene, found without comparing every pair."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from seamlight.core.arrays import Indices
+
+_MOST_BITS_APART = 40  # of 256. From about 56, different people before one backdrop begin to match
+_MOST_KEY_BITS_APART = 14  # of 64
+_LEAST_FRAMES = 2  # so that one shared title card joins nothing
+_NEIGHBOURS = 8
+
+
+@dataclass(frozen=True)
+class Signature:
+    hashes: tuple[tuple[str, str], ...]  # of a few frames, as they are and mirrored, in hexadecimal
+    pixels: int  # without bars
+    frames: int
+    date: str  # the earliest that its tags state
+
+
+@dataclass(frozen=True)
+class Member:
+    path: Path
+    sha256: str
+    size: int
+    signature: Signature | None  # None if it cannot be decoded; it can still be identical to another
+    exhibit: int | None = None
+
+
+@dataclass(frozen=True)
+class Group:
+    members: tuple[Member, ...]
+
+    @property
+    def identical(self) -> bool:
+        return len({member.sha256 for member in self.members}) == 1
+
+    @property
+    def best(self) -> Member:
+        """By the most pixels, and then the most bytes for a frame."""
+        return max(
+            self.members, key=lambda m: (m.signature.pixels, m.size / m.signature.frames) if m.signature else (0, 0)
+        )
+
+    @property
+    def earliest(self) -> Member | None:
+        dated = {member: member.signature.date for member in self.members if member.signature and member.signature.date}
+        return min(dated, key=dated.__getitem__, default=None)
+
+    def as_json(self) -> dict[str, Any]:
+        earliest, numbers = self.earliest, [member.exhibit for member in self.members]
+        return {
+            "files": [str(member.path) for member in self.members],
+            "identical": self.identical,
+            "best_quality": str(self.best.path),
+            "earliest": str(earliest.path) if earliest else None,
+            "earliest_date": earliest.signature.date if earliest and earliest.signature else None,
+        } | ({"exhibits": numbers} if all(numbers) else {})
+
+
+def find_groups(members: Sequence[Member]) -> list[Group]:
+    """Those of two or more, in the order given. A member is like at least one other, not always like them all."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    distinct = {member.sha256: member.signature for member in members}
+    first, second = _alike([signature.hashes if signature else () for signature in distinct.values()])
+    links = coo_array((np.ones(len(first)), (first, second)), (len(distinct) + 1,) * 2)
+    label_of = dict(zip(distinct, connected_components(links, directed=False)[1].tolist(), strict=False))
+    groups: dict[int, list[Member]] = {}
+    for member in members:
+        groups.setdefault(label_of[member.sha256], []).append(member)
+    return [Group(tuple(each)) for each in groups.values() if len(each) > 1]
+
+
+def _alike(files: Sequence[Sequence[tuple[str, str]]]) -> tuple[Indices, Indices]:
+    """The pairs of files that have enough frames alike."""
+    counts = np.array([len(frames) for frames in files], int)
+    owner = np.repeat(np.arange(len(files)), counts)
+    text = "".join(plain + mirrored for frames in files for plain, mirrored in frames)
+    words = np.frombuffer(bytes.fromhex(text), ">u8").astype(np.uint64).reshape(-1, 2, 5)
+    found = np.zeros(0, int)
+    for queries in (words[:, 0], words[:, 1]):
+        for ours, theirs in _candidates(queries[:, 0], words[:, 0, 0]):
+            close = np.bitwise_count(queries[ours, 1:] ^ words[theirs, 0, 1:]).sum(axis=1) <= _MOST_BITS_APART
+            close &= owner[ours] != owner[theirs]
+            found = np.union1d(found, ours[close] * len(files) + owner[theirs[close]])
+    frames, others = np.divmod(found, max(1, len(files)))
+    pairs, matched = np.unique(owner[frames] * len(files) + others, return_counts=True)
+    first, second = np.divmod(pairs, max(1, len(files)))
+    enough = matched >= np.minimum(_LEAST_FRAMES, counts[first])
+    return first[enough], second[enough]
+
+
+def _candidates(queries: Indices, keys: Indices) -> Iterator[tuple[Indices, Indices]]:
+    """Multi-index hashing: two keys up to 7 bits apart have a quarter in which they differ by one bit at most.
+
+    Only the nearest entries in each sorted list are taken, so a thousand frames from one camera stay cheap.
+    """
+    for turn in range(0, 64, 16) if len(keys) else ():
+        turned, asked = ((each << np.uint64(turn)) | (each >> np.uint64(-turn % 64)) for each in (keys, queries))
+        order, found = np.argsort(turned), []
+        listed = turned[order]
+        for flip in (0, *(1 << bit for bit in range(48, 64))):
+            places = np.searchsorted(listed, asked ^ np.uint64(flip))[:, None] + np.arange(-_NEIGHBOURS, _NEIGHBOURS)
+            places = places.clip(0, len(keys) - 1)
+            rows, columns = np.nonzero(np.bitwise_count(listed[places] ^ asked[:, None]) <= _MOST_KEY_BITS_APART)
+            found.append(np.array([rows, order[places[rows, columns]]], np.int32))
+        ours, theirs = np.hstack(found).astype(int)
+        yield ours, theirs
