@@ -63,7 +63,7 @@ def _refine(
     size = geometry.fitted(area, min(max(area[2:]), _REFINING_PIXELS))
     # From the first few seconds only, since each jump in a long video costs a run of decoding.
     for position in np.unique(np.linspace(0, min(len(ours), LEAST_SAMPLES) - 1, _REFINING_PAIRS).astype(int)):
-        first, second = _grey(readers[0], ours[position]), _grey(readers[1], theirs[position])
+        first, second = _grey(readers[0], int(ours[position])), _grey(readers[1], int(theirs[position]))
         pairs.append((geometry.View(geometry.warp(first, np.eye(3), area, size), area), second))
     return geometry.refined(geometry.refined(transform, pairs, reference.content), pairs, reference.content)
 
@@ -71,7 +71,7 @@ def _refine(
 def _grey(reader: Reader, frame: int) -> geometry.View:
     whole = geometry.whole_of(reader.source.facts)
     size = geometry.fitted(whole, min(max(whole), 2 * _REFINING_PIXELS))
-    return geometry.View(reader.frame(int(frame)).grey(size), whole)
+    return geometry.View(reader.frame(frame).grey(size), whole)
 
 
 def _segments(times: Floats, timing: Timing, matched: Indices, duration: float) -> tuple[Segment, ...]:

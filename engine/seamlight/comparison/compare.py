@@ -18,9 +18,9 @@ def compare(
 ) -> Comparison:
     """A path stands for the file's first part. Raises `MediaError`, which names the file, if one cannot be read."""
     parts = [each if isinstance(each, Part) else Part(Path(each)) for each in (questioned, reference)]
-    job = partial(_examine, *(Part(part.path.absolute(), part.number) for part in parts))
+    ours, theirs = (Part(part.path.absolute(), part.number) for part in parts)
     with closing(Worker()) as own:  # it starts only if it is used
-        return (worker or own).watch(job, on_progress)
+        return (worker or own).watch(partial(_examine, ours, theirs), on_progress)
 
 
 def _examine(questioned: Part, reference: Part, on_progress: OnProgress) -> Comparison:

@@ -133,7 +133,7 @@ def fit(ours: Floats, theirs: Floats, tolerance: float) -> tuple[Floats, int] | 
     """The transform that most of these pairs of points agree on, and how many do."""
     if len(ours) < _LEAST_MATCHES:
         return None
-    matrix, agree = cv2.estimateAffine2D(*np.float32([ours, theirs]), ransacReprojThreshold=tolerance, maxIters=500)
+    matrix, agree = cv2.estimateAffine2D(*np.array([ours, theirs], np.float32), ransacReprojThreshold=tolerance, maxIters=500)
     if matrix is None or agree.sum() < _LEAST_MATCHES or not np.isfinite(matrix).all():
         return None
     long, short = np.linalg.svd(matrix[:, :2], compute_uv=False)
@@ -143,7 +143,8 @@ def fit(ours: Floats, theirs: Floats, tolerance: float) -> tuple[Floats, int] | 
 
 def refined(transform: Floats, pairs: Iterable[tuple[View, View]], content: Box) -> Floats:
     """To a fraction of a pixel, by tracking corners. What was altered in one picture is outvoted by the rest."""
-    ours, theirs, pixel = [np.zeros((0, 2))], [np.zeros((0, 2))], 1.0
+    ours: list[Floats] = [np.zeros((0, 2))]
+    theirs, pixel = ours.copy(), 1.0
     for view, other in pairs:
         size, pixel = view.pixels.shape[1::-1], view.to_full[0, 0]
         both = view.pixels, warp(other, transform, view.box, size)

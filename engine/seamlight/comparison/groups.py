@@ -12,7 +12,8 @@ from seamlight.core.arrays import Indices
 _MOST_BITS_APART = 40  # of 256. From about 56, different people before one backdrop begin to match
 _MOST_KEY_BITS_APART = 14  # of 64
 _LEAST_FRAMES = 2  # so that one shared title card joins nothing
-_NEIGHBOURS = 8
+_NEIGHBOURS, _MOST_CANDIDATES = 8, 10  # for each frame: either side in a sorted list, and kept from that list
+_BLOCK = 4096
 
 
 @dataclass(frozen=True)
@@ -81,20 +82,21 @@ def find_groups(members: Sequence[Member]) -> list[Group]:
 def _alike(files: Sequence[Sequence[tuple[str, str]]]) -> tuple[Indices, Indices]:
     """The pairs of files that have enough frames alike."""
     counts = np.array([len(frames) for frames in files], int)
-    owner = np.repeat(np.arange(len(files)), counts)
+    present = np.arange(counts.max(initial=0)) < counts[:, None]
     text = "".join(plain + mirrored for frames in files for plain, mirrored in frames)
-    words = np.frombuffer(bytes.fromhex(text), ">u8").astype(np.uint64).reshape(-1, 2, 5)
-    found = np.zeros(0, int)
-    for queries in (words[:, 0], words[:, 1]):
-        for ours, theirs in _candidates(queries[:, 0], words[:, 0, 0]):
-            close = np.bitwise_count(queries[ours, 1:] ^ words[theirs, 0, 1:]).sum(axis=1) <= _MOST_BITS_APART
-            close &= owner[ours] != owner[theirs]
-            found = np.union1d(found, ours[close] * len(files) + owner[theirs[close]])
-    frames, others = np.divmod(found, max(1, len(files)))
-    pairs, matched = np.unique(owner[frames] * len(files) + others, return_counts=True)
-    first, second = np.divmod(pairs, max(1, len(files)))
-    enough = matched >= np.minimum(_LEAST_FRAMES, counts[first])
-    return first[enough], second[enough]
+    words = np.zeros((*present.shape, 2, 5), np.uint64)  # by file, frame and side: the key, then the hash
+    words[present] = np.frombuffer(bytes.fromhex(text), ">u8").reshape(-1, 2, 5)
+    owner, keys, pairs = np.nonzero(present)[0], words[present][..., 0], [np.zeros(0, int)]
+    for side in (0, 1):
+        found = [owner[ours] * len(files) + owner[theirs] for ours, theirs in _candidates(keys[:, side], keys[:, 0])]
+        candidates = np.sort(np.concatenate([pairs[0], *found]))
+        candidates = candidates[np.diff(candidates, prepend=-1) > 0]
+        for block in np.array_split(candidates, 1 + len(candidates) // _BLOCK):
+            first, second = np.divmod(block, max(1, len(files)))
+            apart = np.bitwise_count(words[first, :, None, side, 1:] ^ words[second, None, :, 0, 1:]).sum(axis=3)
+            close = (apart <= _MOST_BITS_APART) & present[first, :, None] & present[second, None, :]
+            pairs.append(block[close.any(axis=2).sum(axis=1) >= np.minimum(_LEAST_FRAMES, counts[first])])
+    return np.divmod(np.concatenate(pairs), max(1, len(files)))
 
 
 def _candidates(queries: Indices, keys: Indices) -> Iterator[tuple[Indices, Indices]]:
@@ -102,14 +104,17 @@ def _candidates(queries: Indices, keys: Indices) -> Iterator[tuple[Indices, Indi
 
     Only the nearest entries in each sorted list are taken, so a thousand frames from one camera stay cheap.
     """
-    for turn in range(0, 64, 16) if len(keys) else ():
+    flips = np.array([0, *(1 << bit for bit in range(48, 64))], np.uint64)
+    for turn in range(0, 64, 16):
         turned, asked = ((each << np.uint64(turn)) | (each >> np.uint64(-turn % 64)) for each in (keys, queries))
-        order, found = np.argsort(turned), []
-        listed = turned[order]
-        for flip in (0, *(1 << bit for bit in range(48, 64))):
-            places = np.searchsorted(listed, asked ^ np.uint64(flip))[:, None] + np.arange(-_NEIGHBOURS, _NEIGHBOURS)
-            places = places.clip(0, len(keys) - 1)
-            rows, columns = np.nonzero(np.bitwise_count(listed[places] ^ asked[:, None]) <= _MOST_KEY_BITS_APART)
-            found.append(np.array([rows, order[places[rows, columns]]], np.int32))
-        ours, theirs = np.hstack(found).astype(int)
-        yield ours, theirs
+        order = np.argsort(turned)
+        listed, width = turned[order], min(len(keys), 2 * _NEIGHBOURS)
+        for rows in np.array_split(np.argsort(asked), 1 + len(asked) // _BLOCK) if width else ():
+            starts = (np.searchsorted(listed, asked[rows, None] ^ flips) - _NEIGHBOURS).clip(0, len(keys) - width)
+            places = (starts[..., None] + np.arange(width)).reshape(len(rows), -1)
+            apart = np.bitwise_count(listed[places] ^ asked[rows, None])
+            # Lists overlap where they are sparse, and a repeated entry must not crowd out another.
+            ranked = np.sort(apart.astype(np.int64) << 32 | places)
+            fresh = (np.diff(ranked, prepend=-1) > 0) & (ranked >> 32 <= _MOST_KEY_BITS_APART)
+            row, column = np.nonzero(fresh & (fresh.cumsum(axis=1) <= _MOST_CANDIDATES))
+            yield rows[row], order[ranked[row, column] & 0xFFFFFFFF]

@@ -104,8 +104,8 @@ def rerun(
 ) -> Iterator[Reproduction]:
     """One answer for each run and comparison. Exhibits are found under `evidence` by their hash, or where they were."""
     exhibits, groups = _read(folder / data.RESULTS)
-    references = [kept.reference for exhibit in exhibits for kept in exhibit.comparisons]
-    wanted = {each.sha256: each.size for each in (*exhibits, *references)}
+    compared = [(exhibit, kept) for exhibit in exhibits for kept in exhibit.comparisons]
+    wanted = {each.sha256: each.size for each in (*exhibits, *(kept.reference for _, kept in compared))}
     moved = {sha256: path for path, sha256 in files_by_content(evidence, wanted, on_progress)} if evidence else {}
 
     def locate(file: _File) -> Path:
@@ -113,7 +113,7 @@ def rerun(
 
     yield from _runs_again(folder, exhibits, locate, device, on_progress)
     with closing(Worker()) as worker:
-        for exhibit, kept in ((exhibit, kept) for exhibit in exhibits for kept in exhibit.comparisons):
+        for exhibit, kept in compared:
             subject = f"exhibit {exhibit.id} ({Path(exhibit.path).name}), compared with exhibit {kept.reference.id}"
             try:
                 ours, theirs = map(Part, map(locate, (exhibit, kept.reference)), kept.result.parts)

@@ -30,12 +30,14 @@ class ComparisonDialog(QDialog):
         self.headline, self.explanation = label("Comparing…", "title", wrap=True), label(role="faint", wrap=True)
         self.slider, self._place = QSlider(Qt.Orientation.Horizontal), label()
         self._place.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        self.changes = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.changes = QTreeWidget()
+        self.changes.setRootIsDecorated(False)
         self.changes.setHeaderLabels(comparison_wording.CHANGE_COLUMNS)
         self.changes.headerItem().setToolTip(4, comparison_wording.STRENGTH)
         self.changes.setFixedHeight(120)
         self.commands: dict[str, QAction] = {}
         self._lay_out()
+        self.resize(parent.size() * 0.92)
         self.slider.valueChanged.connect(self.playback.seek)
         self.changes.currentItemChanged.connect(self._go_to_change)
         for signal in (self.playback.arrived, self.playback.speed_changed):
@@ -69,7 +71,6 @@ class ComparisonDialog(QDialog):
         layout.setStretchFactor(self._body, 1)
         layout.addStretch()
         self.setLayout(layout)
-        self.resize(self.screen().availableSize().boundedTo(self.parentWidget().size()) * 0.92)
 
     def _command(
         self, text: str, key: str, handler: Callable[[], object], icon: str = "", checked: bool | None = None
@@ -111,12 +112,13 @@ class ComparisonDialog(QDialog):
         if not result.same_scene:
             return
         self.playback.show(kept)
-        self.changes.addTopLevelItems([QTreeWidgetItem(comparison_wording.change_row(each)) for each in result.changes])
+        items = [QTreeWidgetItem(comparison_wording.change_row(each)) for each in result.changes]
+        self.changes.addTopLevelItems(items)
         for position in range(self.changes.columnCount()):
             self.changes.setColumnWidth(position, self.changes.sizeHintForColumn(position) + 60)
         self.changes.setVisible(bool(result.changes))
         if result.changes:
-            self.changes.setCurrentItem(self.changes.topLevelItem(result.changes.index(result.ranked[0])))
+            self.changes.setCurrentItem(items[result.changes.index(result.ranked[0])])
         self._body.show()
         self.view.setFocus()
 
