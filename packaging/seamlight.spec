@@ -36,7 +36,7 @@ analysis = Analysis(
         for library in collect_dynamic_libs(package, search_patterns=["*.so", "*.so.*", "*.dll", "*.dylib", "*.pyd"])
     ],
     hiddenimports=[name for package in (*OURS, "openvino.frontend") for name in collect_submodules(package)]
-    + ["matplotlib.backends.backend_agg", "noto_cjk_sans_jp_regular"],
+    + ["matplotlib.backends.backend_agg", "noto_cjk_sans_jp_regular", "_cffi_backend"],
     excludes=["mediapipe", "jax", "jaxlib", "openvino_telemetry", "triton", "tkinter", "pytest", "hypothesis", "mypy"],
     module_collection_mode={"seamlight": "pyz+py"},  # a converted model is cached under the hash of its source
 )

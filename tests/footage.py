@@ -118,3 +118,20 @@ def write_streams(path, *videos):
                     packet.stream = stream
                     container.mux(packet)
     return path
+
+
+def write_beep(path, codec, at=1.5, picture_starts=0):
+    """Three seconds of picture, with a tone for half a second from `at`, by the picture's clock."""
+    rate = 48_000 if codec == "libopus" else 44_100
+    with av.open(str(path), "w") as container:
+        video, audio = container.add_stream("mpeg4", 10, width=176, height=144), container.add_stream(codec, rate)
+        times = np.arange(4 * rate) / rate - picture_starts / 10
+        tone = (16000 * np.sin(2 * np.pi * 440 * times) * (abs(times - at - 0.25) < 0.25)).astype(np.int16)
+        for index, picture in enumerate(numbered(30)):
+            frame = av.VideoFrame.from_ndarray(picture, format="rgb24")
+            frame.pts = index + picture_starts
+            container.mux(video.encode(frame))
+        sound = av.AudioFrame.from_ndarray(tone[None], "s16", "mono")
+        sound.sample_rate, sound.pts = rate, 0
+        container.mux([*audio.encode(sound), *audio.encode(), *video.encode()])
+    return path

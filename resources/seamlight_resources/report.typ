@@ -89,15 +89,15 @@
 }
 
 #let key-frame(frame) = block(breakable: false, above: 0.9em, {
-  let titles = (untouched: "Untouched", grad-cam: "Grad-CAM", horizontal: "Horizontal", vertical: "Vertical", diagonal: "Diagonal", combined: "Combined")
+  let titles = (untouched: "Untouched", grad-cam: "Grad-CAM", combined: "Wavelet detail", texture: "Fine texture", averaged: "Fine texture, averaged")
   text(9.2pt, frame.caption)
   v(-4pt)
   grid(
-    columns: (1fr,) * 6,
+    columns: (1fr,) * 5,
     column-gutter: 1.4mm,
     ..frame.pictures.map(name => stack(
       spacing: 1.3mm,
-      image(frame.stem + "-" + name + ".png", width: 100%, height: 27mm, fit: "contain", alt: titles.at(name)),
+      image(frame.stem + "-" + name + ".png", width: 100%, height: 30mm, fit: "contain", alt: titles.at(name)),
       align(center, text(7.8pt, fill: faint, titles.at(name))),
     )),
   )

@@ -5,10 +5,13 @@ import pytest
 from seamlight.datasets import warps
 from seamlight.datasets.demonstration import blended
 from seamlight.explain.gradcam import Explainer
-from seamlight.explain.settings import WAVELETS, WaveletSettings
-from seamlight.explain.wavelets import wavelet_maps
+from seamlight.explain.settings import TEXTURE, WAVELETS, WaveletSettings
+from seamlight.explain.texture import averaged_texture
+from seamlight.explain.wavelets import detail_map, wavelet_maps
 from seamlight.faces import mesh
 from seamlight.faces.geometry import crop_face
+from seamlight.faces.records import Region
+from seamlight.faces.texture import texture_level
 from tests.footage import portrait
 
 
@@ -52,3 +55,32 @@ def test_detail_shows_where_it_is_and_gain_scales_it(level):
     assert plain[21, 45] == plain.max() > 0
     assert np.count_nonzero(plain > 1e-4) == 4**level
     assert doubled == pytest.approx(2 * plain)
+
+
+def test_fine_texture_shows_grain_and_suppresses_an_edge():
+    picture = np.full((80, 120), 60.0)
+    picture[:, 31:] = 180
+    picture[:, 80:] += np.random.default_rng(0).normal(0, 3, (80, 40))
+    picture = np.dstack([picture.round().astype(np.uint8)] * 3)
+    texture, raw = (detail_map(picture, WaveletSettings(band=band)) for band in (TEXTURE, "combined"))
+    assert raw[:, 26:36].max() > raw[:, 90:].max()
+    assert texture[:, 26:36].max() < 0.1 < 0.6 < texture[:, 90:].min()
+
+
+def test_a_face_with_half_the_grain_is_six_decibels_below_its_surroundings():
+    region, grain = Region(150, 140, 130), np.random.default_rng(0).normal(0, 6, (300, 300, 1))
+    inside = np.hypot(*(np.indices((300, 300, 1))[:2] - np.reshape((140, 150), (2, 1, 1, 1)))) < 65
+    even, smooth = ((128 + grain * each).repeat(3, 2).round().astype(np.uint8) for each in (1, 1 - inside / 2))
+    assert (texture_level(even, region), texture_level(smooth, region)) == pytest.approx((0, -6), abs=0.4)
+    assert texture_level(even[85:195, 95:205], Region(55, 55, 130)) is None
+
+
+def test_averaging_follows_the_face_and_evens_out_the_noise():
+    rng, faces = np.random.default_rng(0), []
+    for x in range(60, 140, 8):
+        grain = rng.normal(0, 4, (120, 200, 1))
+        grain[50:70, x + 10 : x + 30] = 0
+        faces.append(((128 + grain).repeat(3, 2).astype(np.uint8), Region(x, 60, 80)))
+    one, many = (averaged_texture(each, Region(60, 60, 80), (120, 120), 1) for each in (faces[:1], faces))
+    assert many[58:62, 78:82].max() < 0.1
+    assert many[10:40, 10:100].std() < one[10:40, 10:100].std() / 2

@@ -56,6 +56,13 @@ def test_a_named_generator_is_reported_beside_the_outcome(worked):
         assert expected in worked.text
 
 
+def test_a_faces_fine_texture_is_kept_and_reported(worked):
+    (track,) = worked.results["exhibits"][0]["runs"][0]["tracks"]
+    assert track["texture"] == worked.analysed[0]["tracks"][0]["texture"]
+    assert f"Fine texture {abs(track['texture']):.1f} dB" in worked.text
+    assert "Fine texture, averaged" in worked.text
+
+
 def test_a_comparison_is_kept_once_and_reported(worked):
     (first,), (again,) = worked.compared
     exhibit = worked.results["exhibits"][0]

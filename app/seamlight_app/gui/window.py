@@ -24,6 +24,7 @@ from seamlight_app.gui.panels.notes import NotesPanel
 from seamlight_app.gui.panels.welcome import Welcome
 from seamlight_app.gui.state.inspection import Inspection
 from seamlight_app.gui.state.playback import Playback
+from seamlight_app.gui.state.sound import Sound
 from seamlight_app.gui.state.stacks import Stacks
 from seamlight_app.gui.state.traces import Traces
 from seamlight_app.gui.state.workspace import Workspace
@@ -44,11 +45,11 @@ class Window(QMainWindow):
         theme.apply(self._chosen_theme())
         self.workspace, self.playback = Workspace(), Playback()
         self.inspection = Inspection(self.workspace, self.playback)
-        self.traces = Traces(self.playback)
+        self.traces, self.sound = Traces(self.playback), Sound(self.playback)
         self.stacks = Stacks(self.workspace)
         self.notice = Notice()
         self.welcome = Welcome(self.commands, self.workspace.open_case)
-        self.player = Player(self.workspace, self.playback, self.inspection, self.traces, self.commands)
+        self.player = Player(self.workspace, self.playback, self.inspection, self.traces, self.sound, self.commands)
         self.evidence = EvidencePanel(self.workspace, self.stacks, self.commands)
         self.faces = FacesPanel(self.workspace, self.playback, self.inspection, self.commands)
         self.inspector = Inspector(self.workspace, self.inspection)
@@ -87,6 +88,7 @@ class Window(QMainWindow):
         self.playback.close()
         self.inspection.close()
         self.traces.close()
+        self.sound.close()
         self.stacks.close()
         self.workspace.close()
         super().closeEvent(event)
@@ -155,6 +157,7 @@ class Window(QMainWindow):
         handlers |= {
             "previous_file": partial(self.evidence.list.move_by, -1),
             "next_file": partial(self.evidence.list.move_by, 1),
+            "mute": lambda: self.sound.set_muted(self.commands["mute"].isChecked()),
             "dark": self._switch_theme,
             "reset_layout": partial(self.restoreState, self._default_layout),
             "help": lambda: present(HelpSheet(self)),
@@ -170,7 +173,8 @@ class Window(QMainWindow):
         ):
             signal.connect(self._enable_actions)
         self.playback.opened.connect(self._enable_actions)
-        self.playback.speed_changed.connect(self._set_icons)
+        for signal in (self.playback.speed_changed, self.sound.changed):
+            signal.connect(self._set_icons)
         self.inspector.wavelets_changed.connect(self._show_overlays)
         self.inspector.opacity.valueChanged.connect(self._show_overlays)
         workspace.case_changed.connect(self._show_case)
@@ -196,6 +200,7 @@ class Window(QMainWindow):
             "file": shown,
             "picture": shown and shown.exhibit and self.playback.facts,
             "video": self.playback.facts and self.playback.facts.frames > 1,
+            "sound": self.playback.facts and self.playback.facts.audio_streams,
             "range": stored and self.player.timeline.range,
             "queue": engine.current or engine.waiting,
             "face": face,
@@ -282,8 +287,7 @@ class Window(QMainWindow):
             lane.refresh()
 
     def _set_icons(self) -> None:
+        other = {"play": self.playback.speed and "pause", "mute": self.sound.muted and "mute"}
         for name, entry in ENTRIES.items():
             if entry.icon:
-                self.commands[name].setIcon(
-                    theme.icon("pause" if name == "play" and self.playback.speed else entry.icon)
-                )
+                self.commands[name].setIcon(theme.icon(str(other.get(name) or entry.icon)))

@@ -106,7 +106,7 @@ class Examination:
         moment = round(float(self._times[survey.frame]), 6)
         tracks = self._tracker.link(survey.frame, moment, survey.detections)
         for track, face in zip(tracks, survey.detections, strict=True):
-            sample = Sample(survey.frame, moment, face.box, face.region, None, face.declined)
+            sample = Sample(survey.frame, moment, face.box, face.region, None, face.declined, texture=face.texture)
             future = None if face.crop is None else self._scorer.submit(face.crop)
             yield time.monotonic() + _LONGEST_WAIT, track, sample, future
 

@@ -3,8 +3,10 @@
 import math
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
+from heapq import nsmallest
 from operator import itemgetter
 from pathlib import Path
+from statistics import median
 from typing import Any, NamedTuple
 
 from seamlight.faces.records import Box, Cut, Decline, Region
@@ -57,6 +59,7 @@ class Sample(NamedTuple):
     start: float = 0.0
     end: float = 0.0
     heads: dict[str, float] = {}  # noqa: RUF012  (each head's own score; empty in runs from before 0.4.0)
+    texture: float | None = None  # the face's fine texture against its surroundings, in decibels
 
 
 class Stretch(NamedTuple):
@@ -97,6 +100,15 @@ class Track:
     def ranked(self) -> list[Sample]:
         """The scored samples, from the key sample down."""
         return sorted(self.scored, key=_standing, reverse=True)
+
+    @property
+    def texture(self) -> float | None:
+        levels = [sample.texture for sample in self.samples if sample.texture is not None]
+        return round(median(levels), 2) if levels else None
+
+    def scored_around(self, frame: int, count: int) -> list[Sample]:
+        """The scored samples nearest to a frame, in order."""
+        return sorted(nsmallest(count, self.scored, key=lambda sample: abs(sample.frame - frame)))
 
     def line(self) -> tuple[list[float], list[float]]:
         """Times and scores to plot. NaN breaks the line wherever nothing was scored."""
@@ -261,6 +273,7 @@ def track_json(track: Track) -> dict[str, Any]:
     return {
         "id": track.id,
         **verdict_json(track.verdict),
+        "texture": track.texture,
         "stretches": [stretch._asdict() for stretch in track.stretches],
         "samples": [
             {
@@ -270,6 +283,7 @@ def track_json(track: Track) -> dict[str, Any]:
                 "score": each.score,
                 "reason": each.declined,
                 "heads": each.heads,
+                "texture": each.texture,
                 "covers": (each.start, each.end),
                 "face_height": each.region.side,
             }

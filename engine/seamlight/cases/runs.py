@@ -45,7 +45,7 @@ LARGEST_KEPT_MODEL = 32 << 20
 
 # A finding that names no run is about the exhibit itself.
 _FINDINGS = "SELECT * FROM findings WHERE evidence = ? AND (run = ? OR run IS NULL) ORDER BY id"
-_SAMPLE_COLUMNS = f"{DETAILS['samples'].columns}, heads"
+_SAMPLE_COLUMNS = f"{DETAILS['samples'].columns}, heads, texture"
 
 
 class Runs:
@@ -149,9 +149,19 @@ def _add_part(db: Database, action: str, part: Analysis, row: dict[str, Any]) ->
         columns = {"run": run, "track": track.id, "stretches": to_json(track.stretches)}
         audit.insert(db, "tracks", columns | verdict_json(track.verdict))
         db.conn.executemany(
-            f"INSERT INTO samples ({_SAMPLE_COLUMNS}) VALUES ({', '.join('?' * 17)})",
+            f"INSERT INTO samples ({_SAMPLE_COLUMNS}) VALUES ({', '.join('?' * 18)})",
             (
-                (run, track.id, s.frame, s.time, *s.box, *s.region, *s[4:8], to_json(s.heads) if s.heads else None)
+                (
+                    run,
+                    track.id,
+                    s.frame,
+                    s.time,
+                    *s.box,
+                    *s.region,
+                    *s[4:8],
+                    to_json(s.heads) if s.heads else None,
+                    s.texture,
+                )
                 for s in track.samples
             ),
         )
@@ -165,7 +175,7 @@ def _load_part(db: Database, exhibit: Exhibit, settings: Settings, run: dict[str
         declined = Decline(row[13]) if row[13] else None
         heads = msgspec.json.decode(row[16], type=dict[str, float]) if row[16] else {}
         place = Box(*row[4:8]), Region(*row[8:12])
-        samples[row[1]].append(Sample(row[2], row[3], *place, row[12], declined, row[14], row[15], heads))
+        samples[row[1]].append(Sample(row[2], row[3], *place, row[12], declined, row[14], row[15], heads, row[17]))
     tracks = tuple(
         Track(each["track"], tuple(samples[each["track"]]), _verdict(each, settings), _stretches(each["stretches"]))
         for each in db.query("SELECT * FROM tracks WHERE run = ? ORDER BY track", [run["id"]])

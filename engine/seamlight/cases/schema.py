@@ -94,6 +94,7 @@ CREATE INDEX runs_by_whole ON runs (part_of);
 ALTER TABLE runs ADD COLUMN most_like TEXT;
 ALTER TABLE tracks ADD COLUMN most_like TEXT;
 ALTER TABLE samples ADD COLUMN heads TEXT;
+ALTER TABLE samples ADD COLUMN texture REAL;
 ALTER TABLE annotations ADD COLUMN part INTEGER;
 ALTER TABLE corrections ADD COLUMN part INTEGER;
 CREATE TABLE findings (

@@ -133,7 +133,9 @@ def fit(ours: Floats, theirs: Floats, tolerance: float) -> tuple[Floats, int] | 
     """The transform that most of these pairs of points agree on, and how many do."""
     if len(ours) < _LEAST_MATCHES:
         return None
-    matrix, agree = cv2.estimateAffine2D(*np.array([ours, theirs], np.float32), ransacReprojThreshold=tolerance, maxIters=500)
+    matrix, agree = cv2.estimateAffine2D(
+        *np.array([ours, theirs], np.float32), ransacReprojThreshold=tolerance, maxIters=500
+    )
     if matrix is None or agree.sum() < _LEAST_MATCHES or not np.isfinite(matrix).all():
         return None
     long, short = np.linalg.svd(matrix[:, :2], compute_uv=False)

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 
 BANDS = ("horizontal", "vertical", "diagonal", "combined")
+TEXTURE = "fine texture"  # always of the finest Haar detail
+MAPS = (TEXTURE, *BANDS)
+AVERAGED_FRAMES = 12
 WAVELETS = ("haar", "db2", "sym4", "bior2.2")
 
 
@@ -11,4 +14,4 @@ class WaveletSettings:
     wavelet: str = "haar"
     level: int = 1
     gain: float = 1.0
-    band: str = "combined"  # where only one is shown
+    band: str = "combined"  # one of `MAPS`

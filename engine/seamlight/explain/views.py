@@ -10,7 +10,8 @@ import numpy as np
 from seamlight.core.arrays import Picture
 from seamlight.explain import colours
 from seamlight.explain.settings import WaveletSettings
-from seamlight.explain.wavelets import wavelet_maps
+from seamlight.explain.texture import averaged_texture
+from seamlight.explain.wavelets import detail_map
 from seamlight.faces.geometry import crop_face, crop_transform
 from seamlight.faces.records import Region
 from seamlight.media.facts import Part
@@ -26,13 +27,13 @@ _THUMBNAIL_PIXELS = 112
 
 @dataclass(frozen=True)
 class FaceView:
-    """The face's own pixels, neither scaled nor turned, and their wavelet maps."""
+    """The face's own pixels, neither scaled nor turned, and their wavelet map."""
 
     left: int
     top: int
     region: Region
     untouched: Picture
-    wavelets: dict[str, Picture]
+    detail: Picture
 
 
 @dataclass(frozen=True)
@@ -44,12 +45,27 @@ class HeatView:
 
 
 def face_view(part: Part, frame: int, region: Region, settings: WaveletSettings) -> FaceView:
-    picture, reach = picture_at(part, frame), region.side * _CONTEXT / 2
-    height, width = picture.shape[:2]
+    untouched, own = _cut_out(picture_at(part, frame), region, _CONTEXT)
+    detail = colours.paint(detail_map(untouched, settings), colours.DETAIL)
+    return FaceView(round(region.x - own.x), round(region.y - own.y), region, untouched, detail)
+
+
+def averaged_view(part: Part, view: FaceView, faces: Sequence[tuple[int, Region]], gain: float = 1.0) -> Picture:
+    """The fine texture of these (frame, face), in order of frame, over the same pixels as the untouched crop."""
+    regions, region = dict(faces), view.region._replace(x=view.region.x - view.left, y=view.region.y - view.top)
+    # With room for a head that tilts.
+    crops = (
+        _cut_out(frame.picture(), regions[frame.index], 1.5 * _CONTEXT) for frame in hold(part).scan(list(regions))
+    )
+    return colours.paint(averaged_texture(crops, region, view.untouched.shape[1::-1], gain), colours.DETAIL)
+
+
+def _cut_out(picture: Picture, region: Region, margin: float) -> tuple[Picture, Region]:
+    """Also gives the face's place in it."""
+    reach, (height, width) = region.side * margin / 2, picture.shape[:2]
     left, top = int(np.clip(region.x - reach, 0, width - 1)), int(np.clip(region.y - reach, 0, height - 1))
-    untouched = picture[top : max(top + 1, int(region.y + reach)), left : max(left + 1, int(region.x + reach))].copy()
-    maps = {band: colours.paint(values, colours.DETAIL) for band, values in wavelet_maps(untouched, settings).items()}
-    return FaceView(left, top, region, untouched, maps)
+    crop = picture[top : max(top + 1, int(region.y + reach)), left : max(left + 1, int(region.x + reach))].copy()
+    return crop, region._replace(x=region.x - left, y=region.y - top)
 
 
 def scored_crop(part: Part, frame: int, region: Region, model: Model) -> Picture:
@@ -81,7 +97,7 @@ def screen_frame(
 ) -> tuple[Picture, Picture | None]:
     """A frame and, if asked for, its wavelet map. During playback they are shrunk to what the screen can show."""
     picture = picture_at(part, frame)
-    detail = colours.paint(wavelet_maps(picture, wavelets)[wavelets.band], colours.DETAIL) if wavelets else None
+    detail = colours.paint(detail_map(picture, wavelets), colours.DETAIL) if wavelets else None
     shrink = (most_pixels or np.inf) / max(picture.shape)
     if shrink > 0.8:
         return picture, detail

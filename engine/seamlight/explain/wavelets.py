@@ -5,9 +5,19 @@ import numpy as np
 import pywt
 
 from seamlight.core.arrays import Floats, Picture
-from seamlight.explain.settings import BANDS, WaveletSettings
+from seamlight.explain.settings import BANDS, TEXTURE, WaveletSettings
+from seamlight.explain.texture import texture_map
 
 FULL_SCALE = 16.0  # the detail, in grey levels, that fills the colour scale at a gain of 1
+
+
+def detail_map(picture: Picture, settings: WaveletSettings) -> Floats:
+    """The one that the settings choose."""
+    return (
+        texture_map(picture, settings.gain)
+        if settings.band == TEXTURE
+        else wavelet_maps(picture, settings)[settings.band]
+    )
 
 
 def wavelet_maps(picture: Picture, settings: WaveletSettings) -> dict[str, Floats]:

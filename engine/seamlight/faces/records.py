@@ -59,6 +59,7 @@ class Detection:
     declined: Decline | None
     crop: Picture | None  # None where declined
     appearance: Floats  # the colours of face, hair and collar, for telling people apart
+    texture: float | None = None  # see `texture.texture_level`
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,6 +17,7 @@ from seamlight.faces.quality import reason_to_decline
 from seamlight.faces.reading import read_frames
 from seamlight.faces.records import Decline, Detection, Region, Survey
 from seamlight.faces.search import MeshFinder
+from seamlight.faces.texture import texture_level
 from seamlight.faces.tiles import TileMemory
 from seamlight.media.source import Source
 
@@ -75,7 +76,8 @@ def _describe(picture: Picture, face: Face, damaged: bool, pixels: int, margin: 
     box = box_of(corners if face.landmarks is None else face.landmarks, picture.shape[1], picture.shape[0])
     declined = Decline.DAMAGED if damaged else reason_to_decline(picture, face)
     crop = None if declined else crop_face(picture, region, pixels, margin)
-    return Detection(box, region, declined, crop, _appearance(picture, region))
+    texture = None if declined else texture_level(picture, region)
+    return Detection(box, region, declined, crop, _appearance(picture, region), texture)
 
 
 def _appearance(picture: Picture, region: Region) -> Floats:

@@ -8,7 +8,7 @@ from typing import Any
 
 import av
 from av.container import InputContainer
-from av.stream import Disposition
+from av.stream import Disposition, Stream
 
 from seamlight.errors import MediaError
 from seamlight.media.content import Content, Excerpt, mapped
@@ -77,7 +77,7 @@ def prepare_decoder(stream: av.VideoStream) -> av.VideoCodecContext:
     return decoder
 
 
-def packets_of(container: InputContainer, *streams: av.VideoStream) -> Iterator["Packet[Any]"]:
+def packets_of(container: InputContainer, *streams: Stream) -> Iterator["Packet[Any]"]:
     """The packets of these streams, or of all, from the current position as far as the file can be read."""
     try:
         for packet in container.demux(*streams):

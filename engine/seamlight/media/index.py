@@ -41,6 +41,7 @@ class FrameIndex:
     keys: dict[int, Fingerprint]  # key-frame packets, by ordinal
     first: av.VideoFrame
     sizes: NDArray[np.int64]  # of each packet, in bytes
+    origin: float  # the first frame's time on the container's clock
 
 
 def build_index(content: Content, stream_index: int) -> FrameIndex:
@@ -78,9 +79,10 @@ def build_index(content: Content, stream_index: int) -> FrameIndex:
         raise MediaError("no frame can be decoded: the video is damaged or cut short")
     frame_of_packet = np.full(len(stamps), -1)
     frame_of_packet[order] = np.arange(len(order))
+    origin = float(np.nan_to_num(seconds[order[0]] if not guessed else np.sort(seconds[order])[0]))
     times -= times[0]
     duration = float(times[-1]) + ((last_length or 0) * tick or step)
-    return FrameIndex(times, duration, frame_of_packet, keys, first, np.array(sizes))
+    return FrameIndex(times, duration, frame_of_packet, keys, first, np.array(sizes), origin)
 
 
 def _in_order(seconds: Floats, keys: list[int]) -> bool:

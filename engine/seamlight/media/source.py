@@ -3,13 +3,21 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 from seamlight.core.arrays import Floats, Indices, Picture
 from seamlight.errors import MediaError
+from seamlight.media.content import Content
 from seamlight.media.facts import MediaFacts
 
 GLIMPSE_PIXELS = 48
+SOUND_RATE = 48_000  # samples a second, as it is played
+PEAKS_PER_SECOND = 200  # in a waveform
+
+
+class Soundtrack(NamedTuple):
+    content: Content
+    origin: float  # the first frame's time on the container's clock
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +52,9 @@ class Source(ABC):
 
     def packets(self) -> tuple[Indices, Indices] | None:
         """Each frame's size in bytes and whether it is a key frame, where the format has such things."""
+        return None
+
+    def soundtrack(self) -> Soundtrack | None:
         return None
 
     def picture(self, index: int) -> Picture:

@@ -16,7 +16,7 @@ from seamlight.media.content import Content
 from seamlight.media.display import Display
 from seamlight.media.facts import MediaFacts, legible
 from seamlight.media.index import FrameIndex, build_index, fingerprint
-from seamlight.media.source import Frame, Source
+from seamlight.media.source import Frame, Soundtrack, Source
 from seamlight.media.truncation import missing_frames
 
 Numbered = Iterator[tuple[int, "Packet[av.VideoStream]"]]
@@ -83,6 +83,9 @@ class Video(Source):
         shown = self._index.frame_of_packet
         ordinals = np.argsort(shown)[-len(self.times) :]
         return self._index.sizes[ordinals], np.isin(ordinals, list(self._index.keys))
+
+    def soundtrack(self) -> Soundtrack | None:
+        return Soundtrack(self._content, self._index.origin) if self.facts.audio_streams else None
 
     def close(self) -> None:
         self._container.close()

@@ -13,14 +13,16 @@ from seamlight.analysis.results import Sample, Track
 from seamlight.comparison.records import Alignment
 from seamlight.comparison.skim import nearest
 from seamlight.comparison.views import pair_view
-from seamlight.core.arrays import Picture
-from seamlight.errors import MediaError
+from seamlight.core.arrays import Floats, Picture
+from seamlight.errors import MediaError, SeamlightError
 from seamlight.explain import colours
-from seamlight.explain.settings import WaveletSettings
-from seamlight.explain.views import face_view, heat_view, scored_crop
+from seamlight.explain.settings import TEXTURE, WaveletSettings
+from seamlight.explain.views import averaged_view, face_view, heat_view, scored_crop
 from seamlight.media.coding import coding_of
 from seamlight.media.facts import Part
 from seamlight.media.held import hold
+from seamlight.media.sound import waveform
+from seamlight.media.source import PEAKS_PER_SECOND
 from seamlight.models.card import Thresholds
 from seamlight.models.file import Model
 from seamlight.reports import wording
@@ -38,13 +40,21 @@ def key_samples(track: Track) -> list[Sample]:
     return [max(samples, key=lambda sample: sample.score or 0) for samples in within] or [track.key_sample]
 
 
-def write_key_frame(folder: Path, stem: str, part: Part, sample: Sample, model: Model | None) -> list[str]:
-    """Runs in a worker. Gives the names of the figures, which are `stem`-name.png. No model means no maps."""
+def write_key_frame(
+    folder: Path, stem: str, part: Part, sample: Sample, model: Model | None, around: Sequence[Sample] = ()
+) -> list[str]:
+    """Runs in a worker. Gives the names of the figures, which are `stem`-name.png. No model means no maps.
+
+    The fine texture is averaged over the samples `around`, if there are several.
+    """
     view = face_view(part, sample.frame, sample.region, WaveletSettings())
     pictures = {"untouched": view.untouched}
     if model:
         pictures["grad-cam"] = heat_view(view, scored_crop(part, sample.frame, sample.region, model), model).over_face
-        pictures |= view.wavelets
+        pictures["combined"] = view.detail
+        pictures["texture"] = face_view(part, sample.frame, sample.region, WaveletSettings(band=TEXTURE)).detail
+        if len(around) > 1:
+            pictures["averaged"] = averaged_view(part, view, [(each.frame, each.region) for each in around])
     for name, picture in pictures.items():
         _save(picture, folder / f"{stem}-{name}.png")
     return list(pictures)
@@ -90,17 +100,32 @@ def write_lanes(path: Path, part: Part) -> str:
     """Runs in a worker. Gives the figure's caption, or nothing if there is nothing to draw."""
     if not (coding := coding_of(part)):
         return ""
-    figure, duration = Figure((7.2, 0.8), 200), hold(part).facts.duration
-    axes = figure.add_axes((0.05, 0.3, 0.935, 0.62), xlim=(0, duration))
+    facts, caption = hold(part).facts, "The size of each coded frame, in kilobytes. Dots mark key frames."
+    try:
+        peaks = waveform(part) if facts.audio_streams else None
+    except SeamlightError as error:
+        peaks, caption = None, f"{caption} No waveform: {error}."
+    figure, duration = Figure((7.2, 0.8 if peaks is None else 1.3), 200, layout="constrained"), facts.duration
+    *above, axes = figure.subplots(1 if peaks is None else 2, sharex=True, squeeze=False)[:, 0]
     keys, kilobytes = coding.types == "I", coding.sizes / 1000
-    # A stroke for each column of pixels, however long the video.
-    columns, firsts = np.unique((coding.times / duration * _COLUMNS).astype(int), return_index=True)
-    axes.vlines(columns * duration / _COLUMNS, 0, np.maximum.reduceat(kilobytes, firsts), color="grey", linewidth=0.8)
+    times, sizes = _by_column(coding.times, kilobytes, duration)
+    axes.vlines(times, 0, sizes, color="grey", linewidth=0.8)
     axes.plot(coding.times[keys], kilobytes[keys], ".", color=_INK, markersize=3, clip_on=False)
-    axes.set_ylim(0)
+    axes.set(xlim=(0, duration), ylim=(0, None))
     _time_axis(axes, duration)
+    if peaks is not None:
+        times, levels = _by_column(np.arange(len(peaks)) / PEAKS_PER_SECOND, peaks, duration)
+        above[0].fill_between(times, -levels, levels, color=_INK, linewidth=0.3)
+        above[0].axis("off")
+        caption = f"Above: the sound's waveform, which was not examined. Below: t{caption[1:]}"
     figure.savefig(path)
-    return "The size of each coded frame, in kilobytes. Dots mark key frames."
+    return caption
+
+
+def _by_column(times: Floats, values: Floats, duration: float) -> tuple[Floats, Floats]:
+    """The highest value in each column of pixels, however long the video."""
+    columns, firsts = np.unique((times / duration * _COLUMNS).astype(int), return_index=True)
+    return columns * duration / _COLUMNS, np.maximum.reduceat(values, firsts)
 
 
 def _time_axis(axes: Axes, duration: float) -> None:

@@ -9,6 +9,7 @@ from seamlight.analysis.results import Analysis, Finding, Settings, Stretch, Tra
 from seamlight.cases.review import Review, ReviewedFace
 from seamlight.core.progress import OnProgress, Progress
 from seamlight.errors import MediaError
+from seamlight.explain.settings import AVERAGED_FRAMES
 from seamlight.media.inventory import OtherFile
 from seamlight.media.story import Story
 from seamlight.models.card import Lineage, ModelCard
@@ -211,6 +212,8 @@ def _face(
     first, last = track.samples[0], track.samples[-1]
     lines = [f"Seen from {wording.timecode(first.start)} to {wording.timecode(last.end)}."] if moving else []
     lines.append(f"{wording.quality(track)}.")
+    if track.texture is not None:
+        lines.append(f"{wording.texture(track.texture)}. {wording.TEXTURE_CAVEAT}")
     if kinds := wording.kinds_in_full(track.verdict, analysis.settings.thresholds):
         lines.append(kinds)
     if face.excluded_because:
@@ -224,8 +227,9 @@ def _face(
     frames = []
     for sample in figures.key_samples(track):
         name, explained = f"{stem}-frame-{sample.frame}", model if sample.score is not None else None
+        around = track.scored_around(sample.frame, AVERAGED_FRAMES)
         try:
-            pictures = worker.call(figures.write_key_frame, folder, name, analysis.source, sample, explained)
+            pictures = worker.call(figures.write_key_frame, folder, name, analysis.source, sample, explained, around)
         except MediaError as error:
             lines.append(f"Frame {sample.frame} cannot be shown: {error}.")
             continue

@@ -29,6 +29,8 @@ from seamlight.models.scorer import TOLERANCE
 from seamlight.reports import comparison_wording, data, wording
 from seamlight.runtime.worker import Worker
 
+_TEXTURE_TOLERANCE = 1.0  # decibels: another processor places a face a little differently
+
 
 @dataclass(frozen=True)
 class Reproduction:
@@ -42,6 +44,7 @@ class _Sample:
     frame: int
     box: Box
     score: float | None
+    texture: float | None = None
 
 
 @dataclass(frozen=True)
@@ -230,6 +233,8 @@ def _differences(then: _Part, now: Analysis) -> list[float] | str:
         twins = [new for new in fresh[old.frame] if _middle(new.box).distance(_middle(old.box)) < 0.2]
         if not twins:
             return f"a face recorded in frame {old.frame} was not scored again"
+        if old.texture is not None and abs((twins[0].texture or 0) - old.texture) > _TEXTURE_TOLERANCE:
+            return f"the fine texture of a face in frame {old.frame} is not as the report records"
         differences.append(abs((twins[0].score or 0) - (old.score or 0)))
     if len(differences) != sum(len(fresh[frame]) for frame in common) or (then.examined and not common):
         return "faces were scored that the report does not record"

@@ -51,6 +51,7 @@ GRAD_CAM = "Regions that most influenced the score"
 GRAD_CAM_CAVEAT = "They are not a map of altered pixels."
 WAVELET = "Fine detail in the picture"
 WAVELET_CAVEAT = "Compression and focus change it too."
+TEXTURE_CAVEAT = "In tests this did not reliably tell swapped faces from their originals."
 UNVALIDATED = "This model's thresholds have not been validated on footage of known origin."
 NO_ACCURACY = (
     "Nobody knows which of the folder's files are forged, so no accuracy can be stated. "
@@ -138,6 +139,10 @@ def score(value: float | None) -> str:
 
 def sample(each: Sample) -> str:
     return f"not assessed: {REASONS[each.declined]}" if each.declined else score(each.score)
+
+
+def texture(level: float) -> str:
+    return f"Fine texture {abs(level):.1f} dB {'below' if level < 0 else 'above'} its surroundings"
 
 
 def rejections(samples: Iterable[Sample]) -> str:

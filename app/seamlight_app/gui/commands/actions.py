@@ -66,6 +66,7 @@ MENUS: dict[str, tuple[Entry | None, ...]] = {
         Entry("step", "Next frame", "Right", "video", "next"),
         Entry("jump_back", "Back a second", "Shift+Left", "video"),
         Entry("jump", "Forward a second", "Shift+Right", "video"),
+        Entry("mute", "Mute", "M", "sound", "sound", checked=False),
         Entry("go_to", "Go to frame…", "Ctrl+G", "video"),
         None,
         Entry("previous_sample", "Previous sample of this face", ",", "face"),

@@ -12,7 +12,7 @@ from seamlight.analysis.results import Outcome, Sample
 from seamlight.cases.case import Case
 from seamlight.core.arrays import Picture
 from seamlight.errors import ModelError
-from seamlight.explain.settings import WaveletSettings
+from seamlight.explain.settings import AVERAGED_FRAMES, TEXTURE, WaveletSettings
 from seamlight.faces.records import Region
 from seamlight.media.facts import Part
 from seamlight.models.backbones import needs_download
@@ -39,6 +39,7 @@ class Request:
     position: Position
     model: str
     wavelets: WaveletSettings
+    averaged: tuple[tuple[int, Region], ...] = ()  # the faces whose fine texture stands in for this frame's
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Inspection(QObject):
         super().__init__()
         self.current: Inspected | None = None
         self.legends: dict[str, QImage] = {}
-        self.wavelets = WaveletSettings()
+        self.wavelets, self.averaging = WaveletSettings(), False
         self._workspace, self._playback = workspace, playback
         self._details = JobThread("details", workspace.report)
         self._heat = JobThread("grad-cam", workspace.report, 300, low_priority=True)
@@ -80,8 +81,8 @@ class Inspection(QObject):
 
         self._details.run(_legends, show)
 
-    def set_wavelets(self, settings: WaveletSettings) -> None:
-        self.wavelets = settings
+    def set_wavelets(self, settings: WaveletSettings, averaging: bool = False) -> None:
+        self.wavelets, self.averaging = settings, averaging and settings.band == TEXTURE
         self._settle.start()
 
     def thumbnails(self, part: Part, samples: Sequence[Sample], then: Callable[[int, QImage], object]) -> None:
@@ -112,9 +113,9 @@ class Inspection(QObject):
             if position.sample:  # its span changes as results come in, which is no reason to fetch again
                 position = replace(position, sample=position.sample._replace(start=0, end=0))
             model = shown.review.analysis.settings.model_sha256
-            self._set_request(
-                Request(shown.source, screen.frame, self._workspace.face_id, position, model, self.wavelets)
-            )
+            around = face.track.scored_around(screen.frame, AVERAGED_FRAMES) if face and self.averaging else ()
+            maps = self.wavelets, tuple((sample.frame, sample.region) for sample in around)
+            self._set_request(Request(shown.source, screen.frame, self._workspace.face_id, position, model, *maps))
         else:
             self._set_request(None)
 
@@ -139,7 +140,11 @@ class Inspection(QObject):
         if not sample:
             usable = call(views.usable_face_near, *place, request.position.region)
         view = call(views.face_view, *place, usable or request.position.region, request.wavelets)
-        pictures = {name: to_image(each) for name, each in {"untouched": view.untouched, **view.wavelets}.items()}
+        if request.averaged:
+            view = replace(
+                view, detail=call(views.averaged_view, request.part, view, request.averaged, request.wavelets.gain)
+            )
+        pictures = {"untouched": to_image(view.untouched), "wavelet": to_image(view.detail)}
         inspected = Inspected(request, view.region, (view.left, view.top), pictures, None, "Working…")
         if not usable:
             return replace(inspected, heat_note=wording.OUTCOMES[Outcome.NOT_ASSESSED])
@@ -164,7 +169,7 @@ class Inspection(QObject):
     def _add_heat(self, inspected: Inspected, view: "FaceView", crop: Picture, model: Model) -> Inspected:
         from seamlight.explain.views import heat_view
 
-        heat = self._heat.worker.call(heat_view, replace(view, wavelets={}), crop, model)
+        heat = self._heat.worker.call(heat_view, view, crop, model)
         pictures = inspected.pictures | {"grad-cam": to_image(heat.over_face)}
         return replace(inspected, pictures=pictures, heat_layer=to_image(heat.layer), heat_note="")
 

@@ -117,9 +117,13 @@ class Playback(QObject):
         self._clock.stop()
         self._thread.close()
 
-    def _tick(self) -> None:
+    def now(self) -> float:
+        """The time in the file that is due on screen. Any thread may ask."""
         began, origin = self._started
-        now = origin + (time.monotonic() - began) * self.speed
+        return origin + (time.monotonic() - began) * self.speed
+
+    def _tick(self) -> None:
+        now = self.now()
         if (frame := self.frame_at(now)) != self.wanted:
             self.wanted = frame
             self.refresh()

@@ -31,7 +31,7 @@ class ShownFace:
     def __init__(self, face: ReviewedFace, compared: Analysis | None) -> None:
         self.face, self.track, self.id = face, face.track, face.track.id
         self.quality = wording.quality(face.track)
-        self.key_sample = face.track.key_sample
+        self.key_sample, self.texture = face.track.key_sample, face.track.texture
         ranked = face.track.ranked
         self.highest, self.lowest = ranked[:_SHEET_FRAMES], ranked[::-1][:_SHEET_FRAMES]
         self.line = np.array(face.track.line())

@@ -5,6 +5,8 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
+from seamlight.core.arrays import Floats
+from seamlight.errors import SeamlightError
 from seamlight.media.coding import Coding, coding_of, frame_types
 from seamlight.media.facts import Part
 from seamlight.media.held import release
@@ -18,6 +20,8 @@ class Traces(QObject):
     def __init__(self, playback: Playback) -> None:
         super().__init__()
         self.coding: Coding | None = None
+        self.waveform: Floats | None = None
+        self.sound_error = ""
         self._playback = playback
         self._part: Part | None = None
         # The player already says why a file cannot be shown.
@@ -30,16 +34,22 @@ class Traces(QObject):
     def _open(self) -> None:
         facts = self._playback.facts
         self._part = self._playback.part if facts and facts.frames > 1 else None
-        self.coding = None
+        self.coding, self.waveform, self.sound_error = None, None, ""
         self.changed.emit()
         if self._part:
-            self._thread.run(partial(self._read, self._part), key="read")
+            self._thread.run(partial(self._read, self._part, bool(facts and facts.audio_streams)), key="read")
 
-    def _read(self, part: Part) -> None:
+    def _read(self, part: Part, has_sound: bool) -> None:
+        from seamlight.media.sound import waveform  # brings PyAV, which the window must not wait for
+
         worker, post = self._thread.worker, self._thread.dispatcher.post
         worker.call(release)
         if coding := worker.call(coding_of, part):
             post(self._show_coding, part, coding)
+            try:
+                post(self._show_sound, part, worker.call(waveform, part) if has_sound else None, "")
+            except SeamlightError as error:
+                post(self._show_sound, part, None, str(error))
             with closing(worker.stream(frame_types, part)) as batches:
                 for types in batches:
                     if part is not self._part:
@@ -49,6 +59,11 @@ class Traces(QObject):
     def _show_coding(self, part: Part, coding: Coding) -> None:
         if part is self._part:
             self.coding = coding
+            self.changed.emit()
+
+    def _show_sound(self, part: Part, waveform: Floats | None, error: str) -> None:
+        if part is self._part:
+            self.waveform, self.sound_error = waveform, error
             self.changed.emit()
 
     def _show_types(self, part: Part, types: dict[int, str]) -> None:

@@ -9,10 +9,14 @@ from PySide6.QtWidgets import QWidget
 
 from seamlight.core.arrays import Floats
 from seamlight.media.coding import UNKNOWN
+from seamlight.media.source import PEAKS_PER_SECOND
 from seamlight_app.gui.state.playback import Playback
+from seamlight_app.gui.state.sound import Sound
 from seamlight_app.gui.state.traces import Traces
 from seamlight_app.gui.viewer.timeline import Timeline
 from seamlight_app.gui.widgets import theme
+
+_QUIET = 0.05  # of full scale: mere hiss is not drawn tall
 
 
 class Lane(QWidget):
@@ -94,3 +98,29 @@ class CodingLane(Lane):
             frame = first + int(heights[first : last + 1].argmax())
             ink = inks.get(coding.types[frame]) or theme.see_through(QColor(colours.faint), 150)
             painter.fillRect(QRectF(left + column, area.bottom() - heights[frame], 1, heights[frame]), ink)
+
+
+class SoundLane(Lane):
+    """The waveform, with its loudest moment at full height."""
+
+    def __init__(self, timeline: Timeline, playback: Playback, traces: Traces, sound: Sound) -> None:
+        super().__init__("Sound", timeline, playback, traces)
+        self._sound = sound
+        sound.changed.connect(self.update)
+
+    def has_content(self) -> bool:
+        return self._traces.waveform is not None or bool(self._traces.sound_error)
+
+    def caption(self) -> str:
+        streams = self._playback.facts.audio_streams if self._playback.facts else 1
+        state = self._traces.sound_error or ("muted" if self._sound.muted else self._sound.problem)
+        return " · ".join(filter(None, ("Sound", f"the first of {streams} streams" * (streams > 1), state)))
+
+    def draw(self, painter: QPainter, left: int, edges: Floats, area: QRectF) -> None:
+        if (peaks := self._traces.waveform) is None:
+            return
+        places = (edges * PEAKS_PER_SECOND).astype(int).clip(0, len(peaks) - 1)
+        levels = np.maximum.reduceat(peaks[: places[-1] + 1], places[:-1]) / max(peaks.max(), _QUIET)
+        ink = QColor(theme.current().accent)
+        for column, height in enumerate(np.maximum(1, levels * area.height()).tolist()):
+            painter.fillRect(QRectF(left + column, area.center().y() - height / 2, 1, height), ink)

@@ -10,10 +10,11 @@ from seamlight.reports import wording
 from seamlight_app.gui.state.inspection import Inspection
 from seamlight_app.gui.state.playback import Playback
 from seamlight_app.gui.state.shown import Shown
+from seamlight_app.gui.state.sound import Sound
 from seamlight_app.gui.state.traces import Traces
 from seamlight_app.gui.state.workspace import Workspace
 from seamlight_app.gui.viewer.bookmark_box import BookmarkBox
-from seamlight_app.gui.viewer.lanes import CodingLane, Lane
+from seamlight_app.gui.viewer.lanes import CodingLane, Lane, SoundLane
 from seamlight_app.gui.viewer.timeline import Timeline
 from seamlight_app.gui.viewer.video_view import VideoView
 from seamlight_app.gui.widgets import theme
@@ -29,6 +30,7 @@ class Player(QWidget):
         playback: Playback,
         inspection: Inspection,
         traces: Traces,
+        sound: Sound,
         actions: Mapping[str, QAction],
     ) -> None:
         super().__init__()
@@ -36,7 +38,10 @@ class Player(QWidget):
         self.outcome, self.meaning = label(role="title", wrap=True), label(role="faint", wrap=True)
         self.view = VideoView(workspace, playback, inspection, actions)
         self.timeline = Timeline(workspace, playback)
-        self.lanes: list[Lane] = [CodingLane("Frame sizes", self.timeline, playback, traces)]
+        self.lanes: list[Lane] = [
+            SoundLane(self.timeline, playback, traces, sound),
+            CodingLane("Frame sizes", self.timeline, playback, traces),
+        ]
         self.place, self._zoom = label(), label(role="faint")
         self.place.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.run, self.compared = choice("Run"), choice("Run to compare with")
@@ -49,7 +54,7 @@ class Player(QWidget):
         self.part.setSizeAdjustPolicy(self.part.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.part.activated.connect(lambda: workspace.choose_part(self.part.currentData()))
         self.part.hide()
-        steps = (tool(actions[name]) for name in ("step_back", "play", "step", "next_stretch", "bookmark"))
+        steps = (tool(actions[name]) for name in ("step_back", "play", "step", "mute", "next_stretch", "bookmark"))
         transport = row(*steps, self.place, STRETCH, tool(actions["score_range"], text=True), self._zoom)
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         splitter.addWidget(boxed(column(self.view, self.bookmark, transport)))

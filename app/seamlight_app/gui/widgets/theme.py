@@ -47,6 +47,8 @@ _ICONS = {
     "folder": "M3 5h7l2 2h9v12H3z",
     "adapt": "M3 6h9v2H3zM14 3h3v8h-3zM18 6h3v2h-3zM3 16h3v2H3zM7 13h3v8H7zM12 16h9v2h-9z",
     "compare": "M3 5h8v14H3zM13 5h8v14h-8zM15 7v10h4V7z",
+    "mute": "M3 9h4l5-4v14l-5-4H3zM15 9.500l1-1 6 6-1 1zM21 8.500l1 1-6 6-1-1z",
+    "sound": "M3 9h4l5-4v14l-5-4H3zM14 9h2v6h-2zM18 6h2v12h-2z",
     "report": "M5 2h10l4 4v16H5zM8 10v2h8v-2zM8 14v2h8v-2z",
 }
 
