@@ -10,7 +10,8 @@ from seamlight.faces.geometry import crop_transform
 from seamlight.faces.records import Region
 from seamlight.faces.texture import fine_texture
 
-LEAST, MOST = 0.125, 4.0  # grey levels at the two ends of the colour scale, which is logarithmic
+LEAST, MOST = 0.125, 8.0  # grey levels at the two ends of the colour scale, which is logarithmic
+_PRIOR = 0.1
 _SPREAD = 1.5  # pixels, at half size
 
 
@@ -39,5 +40,7 @@ def _weighted(picture: Picture) -> Floats:
 
 
 def _scaled(weighted: Floats, gain: float) -> Floats:
-    level = gain * weighted[..., 0] / (weighted[..., 1] + 1e-12)
+    detail, weight = weighted[..., 0], weighted[..., 1]
+    # Where there is nothing but edges, the picture's own average stands in.
+    level = gain * (detail + _PRIOR * detail.mean()) / (weight + _PRIOR * weight.mean() + 1e-12)
     return np.log(level.clip(LEAST, MOST) / LEAST) / np.log(MOST / LEAST, dtype=np.float32)

@@ -69,8 +69,8 @@ class Inspector(QWidget):
         level, averaged = face.texture if face else None, len(current.request.averaged) if current else 0
         self.texture.setText("" if level is None else f"{wording.texture(level)}, over the track")
         band = (current.request.wavelets if current else self._inspection.wavelets).band
-        frames = f", averaged over {wording.count(averaged, 'frame')}" if averaged else ""
-        self.tiles["wavelet"].caption = f"Wavelet map: {band}{frames}"
+        frames = f", mean of {wording.count(averaged, 'frame')}" if averaged else ""
+        self.tiles["wavelet"].caption = f"{band.capitalize()}{frames}" if band == TEXTURE else f"Wavelet band: {band}"
         self.average.setEnabled(self.band.currentText() == TEXTURE)
         for control in (self.wavelet, self.level):
             control.setEnabled(not self.average.isEnabled())
