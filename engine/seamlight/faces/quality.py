@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from seamlight.core.arrays import Picture
+from seamlight.core.arrays import Floats, Picture
 from seamlight.faces.finder import Face
 from seamlight.faces.geometry import crop_face
 from seamlight.faces.mesh import CHEEKS
@@ -27,8 +27,7 @@ def reason_to_decline(picture: Picture, face: Face) -> Decline | None:
         return Decline.SMALL
     if face.landmarks is None:
         return Decline.TURNED
-    across = face.landmarks[CHEEKS[1]] - face.landmarks[CHEEKS[0]]
-    if math.degrees(math.atan2(abs(across[2]), math.hypot(across[0], across[1]))) > _MOST_TURN:
+    if yaw(face.landmarks) > _MOST_TURN:
         return Decline.TURNED
     points = face.landmarks[:, :2]
     if ((points >= 0) & (points < picture.shape[1::-1])).all(axis=1).mean() < _LEAST_INSIDE:
@@ -39,6 +38,12 @@ def reason_to_decline(picture: Picture, face: Face) -> Decline | None:
         return Decline.DARK
     least = _LEAST_DETAIL_IF_SMALL if face.region.side < _SMALL_FACE else _LEAST_DETAIL
     return Decline.BLURRED if detail(grey) < least else None
+
+
+def yaw(landmarks: Floats) -> float:
+    """Degrees from facing the camera, to either side."""
+    across = landmarks[CHEEKS[1]] - landmarks[CHEEKS[0]]
+    return math.degrees(math.atan2(abs(across[2]), math.hypot(across[0], across[1])))
 
 
 def detail(grey: Picture) -> float:

@@ -69,7 +69,7 @@ class FacesPanel(QWidget):
             face.face.name,
             face.track.verdict,
             "Excluded" if excluded else "",
-            excluded or face.quality,
+            excluded or " · ".join(filter(None, (wording.kinds(face.track.verdict), face.quality))),
             self._pictures.get(key),
         )
 
