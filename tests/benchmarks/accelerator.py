@@ -6,9 +6,11 @@ from pathlib import Path
 
 import torch
 
+from seamlight.models.backbones import backbone_file
 from seamlight.models.library import find_model
-from seamlight.models.networks import load_network, torch_device
+from seamlight.models.networks import build_network, load_network, torch_device
 from seamlight.training.methods.paired import Paired
+from seamlight.training.recipes import read_recipe
 from seamlight.training.trainer import Schedule, fit
 from tests.benchmarks.analysis import bare_rate
 from tests.benchmarks.timing import seconds, show
@@ -26,8 +28,11 @@ def scoring(model, device, count):
 def training(model, device, crops, steps, checkpoint):
     shape = crops, model.card.crop.pixels, model.card.crop.pixels
     batch = {"crops": torch.randint(255, (*shape, 3), dtype=torch.uint8), "masks": torch.zeros(shape)}
-    batch["mask_known"] = torch.ones(crops)
-    method = Paired(load_network(model)).to(device).train()
+    batch |= {"mask_known": torch.ones(crops), "labels": torch.arange(2.0).repeat_interleave(crops // 2)}
+    batch |= {"kinds": torch.zeros(crops // 2, dtype=torch.long), "seed": torch.tensor(0)}
+    backbone = model.card.backbone
+    network = build_network(read_recipe("starter").network(), backbone, model.card.crop, backbone_file(backbone))
+    method = Paired(network).to(device).train()
     optimiser = torch.optim.AdamW([each for each in method.parameters() if each.requires_grad], 1e-5)
 
     def plain_step():

@@ -5,75 +5,104 @@ so the decoder's trace is all that tells the two apart.
 """
 
 import hashlib
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cache as once
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
 
-from seamlight.core.arrays import Picture
+from seamlight.core.arrays import Floats, Picture
 from seamlight.core.progress import OnProgress, Progress, ignore
 from seamlight.core.storage import cache, staged
 from seamlight.datasets.portraits import Portrait
 from seamlight.models.backbones import AUTOENCODER, backbone_file
 from seamlight.models.batching import cpu_autocast
 
-_CONTEXT = 1.3
-_FACE_PIXELS = (96, 156)
-_STRIDE = 8  # pixels to one latent
+_CONTEXT = 1.5
+_FACE_PIXELS = (96, 240)
+_MOST_ENLARGED = 1.35
+_SIDE_STEP = 32  # pictures are padded to a few square sizes, so that a GPU can take them in batches
+_GPU_BATCH = 8
+
+
+class _Window(NamedTuple):
+    face: Portrait
+    rng: Generator
+    kept: Path  # where its reconstruction is
 
 
 def reconstructions(
     faces: Sequence[Portrait], device: torch.device, on_progress: OnProgress = ignore
 ) -> list[Portrait]:
-    """Each face at a smaller size, with its reconstruction as the twin. They are slow to make, so they are kept."""
-    weights = backbone_file(AUTOENCODER, on_progress)
-    made: list[Portrait] = []
+    """Each face at some size, with its reconstruction as the twin. A face given twice comes at two sizes.
+
+    They are slow to make, so they are kept.
+    """
+    folder, windows, seen = cache("reconstructions"), [], Counter[bytes]()
     for face in faces:
-        on_progress(Progress("Redrawing faces with the autoencoder", len(made), len(faces)))
-        key = fingerprint(face)
-        rng, kept = np.random.default_rng(list(key)), cache("reconstructions") / f"{key.hex()}.npy"
-        window = _window(rng, face)
-        if not kept.exists():
-            with staged(kept) as draft:
-                np.save(draft, _redrawn(rng, window.picture, _autoencoder(weights, device)))
-        made.append(Portrait(window.picture, window.landmarks, np.load(kept)))
-    _autoencoder.cache_clear()
-    return made
+        seen[key := fingerprint(face)] += 1
+        rng = np.random.default_rng([*key, seen[key]])
+        windows.append(_Window(_framed(rng, face), rng, folder / key[:1].hex() / f"{key.hex()}-{seen[key]}.npy"))
+    if missing := [window for window in windows if not window.kept.exists()]:
+        _make(missing, _autoencoder(backbone_file(AUTOENCODER, on_progress), device), on_progress)
+    return [replace(window.face, twin=np.load(window.kept)) for window in windows]
 
 
 def fingerprint(face: Portrait) -> bytes:
     return hashlib.sha256(face.picture.tobytes()).digest()[:16]
 
 
-def _window(rng: Generator, face: Portrait) -> Portrait:
-    face = face.scaled(min(1.0, rng.uniform(*_FACE_PIXELS) / face.region.side))
+def _framed(rng: Generator, face: Portrait) -> Portrait:
+    face = face.scaled(min(_MOST_ENLARGED, rng.uniform(*_FACE_PIXELS) / face.region.side))
     x, y, side, _ = face.region
     left, top = (max(0, int(centre - side * _CONTEXT / 2)) for centre in (x, y))
     cut = face.picture[top : int(y + side * _CONTEXT / 2), left : int(x + side * _CONTEXT / 2)]
-    height, width = (length - length % _STRIDE for length in cut.shape[:2])
-    return Portrait(cut[:height, :width].copy(), face.landmarks - np.array([left, top, 0], np.float32))
+    return Portrait(cut.copy(), face.landmarks - np.array([left, top, 0], np.float32))
+
+
+def _make(windows: Sequence[_Window], autoencoder: Any, on_progress: OnProgress) -> None:
+    by_side = defaultdict(list)
+    for window in windows:
+        by_side[-(-max(window.face.picture.shape) // _SIDE_STEP) * _SIDE_STEP].append(window)
+    size, done = 1 if autoencoder.device.type == "cpu" else _GPU_BATCH, 0
+    for side, alike in by_side.items():
+        for batch in (alike[start : start + size] for start in range(0, len(alike), size)):
+            on_progress(Progress("Redrawing faces with the autoencoder", done, len(windows)))
+            for window, picture in zip(batch, _redrawn(batch, side, autoencoder), strict=True):
+                height, width = window.face.picture.shape[:2]
+                with staged(window.kept) as draft:
+                    np.save(draft, picture[:height, :width])
+            done += len(batch)
 
 
 @torch.inference_mode()
-def _redrawn(rng: Generator, picture: Picture, autoencoder: Any) -> Picture:
-    pixels = torch.from_numpy(picture).permute(2, 0, 1)[None].to(autoencoder.device) / 127.5 - 1
-    with cpu_autocast(autoencoder):
-        latents = autoencoder.encode(pixels).latent_dist.mean[0].float().permute(1, 2, 0).cpu().numpy()
-        # A generator's latents are never quite a photograph's: a little noisy, or smooth where it was unsure.
-        if (choice := rng.random()) < 0.25:
-            latents += rng.standard_normal(latents.shape, np.float32) * latents.std() * rng.uniform(0.03, 0.12)
-        elif choice < 0.5:
-            latents += (cv2.GaussianBlur(latents, (3, 3), 0) - latents) * np.float32(rng.uniform(0.1, 0.3))
-        decoded = autoencoder.decode(torch.from_numpy(latents).permute(2, 0, 1)[None].to(pixels.device)).sample[0]
-    return ((decoded.float() + 1) * 127.5).round().clamp(0, 255).byte().permute(1, 2, 0).contiguous().cpu().numpy()
+def _redrawn(windows: Sequence[_Window], side: int, autoencoder: Any) -> Picture:
+    pictures = [window.face.picture for window in windows]
+    padded = [
+        np.pad(each, ((0, side - each.shape[0]), (0, side - each.shape[1]), (0, 0)), "reflect") for each in pictures
+    ]
+    pixels = torch.from_numpy(np.stack(padded)).to(autoencoder.device).permute(0, 3, 1, 2) / 127.5 - 1
+    with torch.autocast("cuda", torch.float16) if pixels.is_cuda else cpu_autocast(autoencoder):
+        exact = autoencoder.encode(pixels).latent_dist.mean.float().permute(0, 2, 3, 1).cpu().numpy()
+        latents = np.stack([_as_generated(window.rng, each) for window, each in zip(windows, exact, strict=True)])
+        decoded = autoencoder.decode(torch.from_numpy(latents).to(pixels.device).permute(0, 3, 1, 2)).sample
+    return ((decoded.float() + 1) * 127.5).round().clamp(0, 255).byte().permute(0, 2, 3, 1).contiguous().cpu().numpy()
 
 
-@once
+def _as_generated(rng: Generator, latents: Floats) -> Floats:
+    """A generator's latents are never quite a photograph's: a little noisy, or smooth where it was unsure."""
+    if (choice := rng.random()) < 0.25:
+        latents += rng.standard_normal(latents.shape, np.float32) * latents.std() * rng.uniform(0.03, 0.12)
+    elif choice < 0.5:
+        latents += (cv2.GaussianBlur(latents, (3, 3), 0) - latents) * np.float32(rng.uniform(0.1, 0.3))
+    return latents
+
+
 def _autoencoder(weights: Path, device: torch.device) -> Any:
     from diffusers import AutoencoderKL
     from safetensors.torch import load_file

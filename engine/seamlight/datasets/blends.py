@@ -138,7 +138,7 @@ def _averaged(rng: Generator, face: Portrait, donors: Sequence[Portrait], mask: 
 
 
 def _recolour(rng: Generator, layer: Floats, strength: float) -> Floats:
-    grey = layer.mean(axis=2, keepdims=True)
+    grey = cv2.transform(layer, np.full((3, 3), 1 / 3))
     saturation, contrast, brightness = (1 + strength * rng.uniform(-1, 1, 3) * (0.2, 0.12, 0.08)).astype(np.float32)
     level = grey.mean()
     tint = (1 + strength * rng.uniform(-0.05, 0.05, 3)).astype(np.float32)

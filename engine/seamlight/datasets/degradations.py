@@ -86,7 +86,7 @@ def relight(rng: Generator, picture: Picture) -> Picture:
     light = picture.astype(np.float32) / 255
     if rng.random() < 0.4:
         light *= np.exp(smooth_noise(rng, light.shape, int(rng.integers(2, 6))) * np.float32(rng.uniform(0, 0.22)))
-    grey = light.mean(axis=2, keepdims=True)
+    grey = cv2.transform(light, np.full((3, 3), 1 / 3))
     colourless = rng.random() < 0.05
     light = grey + (light - grey) * np.float32(0 if colourless else rng.uniform(0.65, 1.3))
     exposure = rng.uniform(0.25, 0.7) if rng.random() < 0.2 else rng.uniform(0.8, 1.2)

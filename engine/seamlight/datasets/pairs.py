@@ -45,13 +45,15 @@ class BlendedPairs:
         self._blends = [BLENDS[name] for name in blends]
         self._shares = np.array(list(blends.values())) / sum(blends.values())
         self._poses = np.array([_pose(face) for face in self._genuine])
+        self._pose_norms = np.square(self._poses).sum(axis=1)
 
     def draw(self, rng: Generator) -> Pair:
         return self.forge(rng, int(rng.choice(len(self._genuine), p=self._chances)))
 
     def forge(self, rng: Generator, index: int) -> Pair:
         face = self._genuine[index]
-        alike = np.argsort(np.linalg.norm(self._poses - self._poses[index], axis=1))[1 : _DONOR_CHOICE + 1]
+        distances = self._pose_norms - 2 * self._poses @ self._poses[index]  # squared, less a constant
+        alike = np.argsort(distances)[1 : _DONOR_CHOICE + 1]
         donors = [self._genuine[each] for each in rng.choice(alike if len(alike) else [index], 2)]
         forgery = self._blends[rng.choice(len(self._blends), p=self._shares)](rng, face, donors)
         return Pair(Portrait(forgery.genuine, face.landmarks), Portrait(forgery.picture, face.landmarks), forgery.mask)

@@ -24,7 +24,8 @@ class Portrait:
         return region_of(self.landmarks)
 
     def scaled(self, factor: float) -> "Portrait":
-        picture = cv2.resize(self.picture, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
+        kernel = cv2.INTER_CUBIC if factor > 1 else cv2.INTER_AREA
+        picture = cv2.resize(self.picture, None, fx=factor, fy=factor, interpolation=kernel)
         return Portrait(picture, self.landmarks * np.float32(factor))
 
 

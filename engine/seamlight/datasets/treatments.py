@@ -31,7 +31,9 @@ def coloured_light(rng: Generator, face: Portrait) -> Picture:
 def palette(rng: Generator, face: Portrait) -> Picture:
     """Saved as a GIF. The face has only its share of the whole picture's colours."""
     image = Image.fromarray(face.picture)
-    colours = image.quantize(int(2 ** rng.uniform(4, 8)), Image.Quantize(rng.choice([0, 2])))
+    colours = Image.fromarray(face.picture[::5, ::5]).quantize(
+        int(2 ** rng.uniform(4, 8)), Image.Quantize(rng.choice([0, 2]))
+    )
     return np.asarray(image.quantize(palette=colours, dither=Image.Dither(rng.choice([0, 3]))).convert("RGB"))
 
 

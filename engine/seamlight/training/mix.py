@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +38,7 @@ def mix_of(
     chosen = [
         face
         for folder, count in recipe.reconstructions.items()
-        for face in sorted(_pool(faces, False, {folder: 1}).faces, key=fingerprint)[:count]
+        for face in islice(cycle(sorted(_pool(faces, False, {folder: 1}).faces, key=fingerprint)), count)
     ]
     decoded, sources = Pool(reconstructions(chosen, device, on_progress) if chosen else []), []
     for part in recipe.mix:
