@@ -1,4 +1,4 @@
-"""Ordinary things that happen to a genuine picture. Training has imitations of its own for some, and none for others."""
+"""Ordinary things that happen to a genuine picture without forging it."""
 
 from functools import partial
 

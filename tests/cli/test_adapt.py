@@ -64,9 +64,6 @@ def test_tuning_on_a_labelled_source_carries_on_after_a_stop(unlabelled, small_m
     assert not (tmp_path / "ours").exists()
     result = adapt(plan, tmp_path / "ours", stop_once)
     assert steps[22:] == [21, 22, 23, 24, 1, 2]
-    # Twenty-six steps cannot teach this model anything, so the model that comes out must agree with its check.
-    tuning = result.checks[0]
-    assert (tuning.name, tuning.finding.startswith("Rolled back")) == (
-        "Tuning the network's weights",
-        not tuning.passed,
-    )
+    tuning, parents = result.checks[0], small_model.tensors()
+    changed = result.model and any((result.model.tensors()[name] != parents[name]).any() for name in parents)
+    assert (tuning.name, tuning.passed) == ("Tuning the network's weights", bool(changed))

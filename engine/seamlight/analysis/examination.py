@@ -15,7 +15,7 @@ from seamlight.analysis.results import Analysis, Coverage, Rules, Sample, Settin
 from seamlight.core.log_odds import to_score
 from seamlight.core.progress import OnProgress, Progress, ignore
 from seamlight.errors import MediaError, ModelError
-from seamlight.faces.records import Region, Survey
+from seamlight.faces.records import Decline, Region, Survey
 from seamlight.faces.tracks import Tracker
 from seamlight.media.facts import Part
 from seamlight.media.held import hold, probe
@@ -112,10 +112,13 @@ class Examination:
 
     def _collect(self, track: int, sample: Sample, future: Future[LogOdds] | None) -> None:
         if future:
-            fused, heads = future.result()
+            fused, heads, unfamiliar = future.result()
             if not all(map(math.isfinite, (fused, *heads.values()))):
                 raise ModelError("the model gave a score that is not a number: its weights are damaged")
-            sample = sample._replace(score=to_score(fused), heads={k: to_score(v) for k, v in heads.items()})
+            if unfamiliar:
+                sample = sample._replace(declined=Decline.UNFAMILIAR)
+            else:
+                sample = sample._replace(score=to_score(fused), heads={k: to_score(v) for k, v in heads.items()})
         self._samples[track].append(sample)
         if self._watcher.on_partial and (began := time.monotonic()) >= self._next_partial:
             self._watcher.on_partial(self._result())

@@ -10,6 +10,7 @@ REASONS: dict[Decline | Cap, str] = {
     Decline.DARK: "face too dark or washed out",
     Decline.TURNED: "face turned away or covered",
     Decline.CUT_OFF: "face cut off by the frame",
+    Decline.UNFAMILIAR: "not like a plain photograph of a person",
     Decline.DAMAGED: "picture damaged",
     Decline.EXCLUDED: "excluded by the examiner",
     Cap.PARTLY_ASSESSED: "partly assessed",

@@ -39,6 +39,7 @@ class Decline(StrEnum):
     DARK = "too_dark"
     TURNED = "turned_or_covered"
     CUT_OFF = "cut_off"
+    UNFAMILIAR = "unfamiliar"
     DAMAGED = "damaged_frame"
     EXCLUDED = "excluded"
 

@@ -96,7 +96,7 @@ def import_backbones(source: Path) -> list[Backbone]:
                 shutil.copyfile(match, draft)
             imported.append(backbone)
     if not imported:
-        usual = BACKBONES["dinov2-b14"]
+        usual = BACKBONES["clip-vit-b16"]
         raise BackboneError(
             f"{source} holds no known backbone. The starter's is {usual.filename} from huggingface.co/{usual.hub_id}"
         )

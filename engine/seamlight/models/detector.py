@@ -57,6 +57,10 @@ class Detector(nn.Module, ABC):
             log_odds = head.amend(log_odds, heads[:, index - count])
         return log_odds
 
+    def novelty_of(self, embedding: Tensor) -> Tensor:
+        """N distances from the faces that it learned from. Past 1, its score means nothing."""
+        return torch.zeros_like(embedding[:, 0])
+
     def add_head(self, pixels: int, kind: type[ZoneHead] = ZoneHead) -> ZoneHead:
         blank = self.outline(pixels)
         head = kind([stage.shape[1] for stage in blank.stages], blank.embedding.shape[1]).to(self.device)
@@ -85,7 +89,7 @@ class Detector(nn.Module, ABC):
 
 
 class Scoring(nn.Module):
-    """A detector as the runtimes run it: N × (1 + H), the fused log-odds and then each head's."""
+    """A detector as the runtimes run it: N × (2 + H), the fused log-odds, the novelty, and each head's log-odds."""
 
     def __init__(self, detector: Detector) -> None:
         super().__init__()
@@ -93,7 +97,8 @@ class Scoring(nn.Module):
 
     def forward(self, crops: Tensor) -> Tensor:
         outputs = self.detector.outputs(crops)
-        return torch.cat([outputs.log_odds[:, None], outputs.heads], 1).float()
+        novelty = self.detector.novelty_of(outputs.embedding)
+        return torch.cat([outputs.log_odds[:, None], novelty[:, None], outputs.heads], 1).float()
 
 
 def unit_pixels(crops: Tensor) -> Tensor:

@@ -5,6 +5,7 @@ the patches by attention. The other judges the whole face from the last class to
 unseen tools.
 """
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import torch
@@ -12,9 +13,10 @@ from torch import Tensor, nn
 
 from seamlight.models.card import Architecture
 from seamlight.models.low_rank import AdaptedVit, layer_normed
+from seamlight.models.novelty import Novelty
 
 # Adam moves every weight at one pace, which is too fast for a head that sums hundreds of inputs.
-_HEAD_GAIN = 0.6
+_HEAD_GAIN = 0.3
 
 
 class Opinions(NamedTuple):
@@ -42,9 +44,20 @@ class LowRankVit(AdaptedVit):
         # Set after training, so that a head that is often wrong about genuine faces does not drown the others.
         self.register_buffer("scale", torch.ones(heads))
         self.register_buffer("bias", torch.zeros(heads))
+        self.novelty = Novelty(width)
 
     def opinions(self, crops: Tensor, kept: Tensor | None = None) -> Opinions:
         return self._judge(*self._features(*self.encode(crops, kept)))
+
+    def novelty_of(self, embedding: Tensor) -> Tensor:
+        return self.novelty(embedding[:, -self.vit.embed_dim :])
+
+    @torch.no_grad()
+    def fit_novelty(self, batches: Iterable[Tensor], beyond: float) -> None:
+        """`batches` are training crops. The class token tells a drawing from a photograph better than patches do."""
+        embeddings = [self.eval().outputs(crops.to(self.device)).embedding.float() for crops in batches]
+        with torch.autocast(self.device.type, enabled=False):
+            self.novelty.fit(torch.cat(embeddings)[:, -self.vit.embed_dim :], beyond)
 
     def grad_cam_layers(self) -> list[nn.Module]:
         return [self.vit.blocks[-1].norm1, self.patch_tokens]

@@ -26,6 +26,7 @@ class LogOdds(NamedTuple):
 
     fused: float
     heads: dict[str, float]
+    unfamiliar: bool  # the crop is so unlike the training faces that these mean nothing
 
 
 class Scorer(ABC):
@@ -43,4 +44,4 @@ class Scorer(ABC):
     def close(self) -> None: ...
 
     def _named(self, row: list[float]) -> LogOdds:
-        return LogOdds(row[0], dict(zip(self._head_names, row[1:], strict=True)))
+        return LogOdds(row[0], dict(zip(self._head_names, row[2:], strict=True)), row[1] > 1)

@@ -100,7 +100,7 @@ def training_faces(faces: Sequence[LabelledFace], target: Sequence[Portrait] = (
 def checkpoints_for(data: TrainingFaces, recipe: Recipe, start: str) -> Path:
     """`start` is the hash of the weights that the run begins from. What comes after the long stage is left out."""
     heads = dict.fromkeys(recipe.heads, Head())
-    long_stage = msgspec.structs.replace(recipe, keep=1.0, heads=heads, terms={}, card=CardText())
+    long_stage = msgspec.structs.replace(recipe, keep=1.0, unfamiliar=0.0, heads=heads, terms={}, card=CardText())
     key = hashlib.sha256(msgspec.json.encode([start, long_stage]))
     for faces in (data.genuine, data.forged, data.target):
         key.update(b"".join(face.landmarks.tobytes() for face in faces) + b"|")

@@ -90,6 +90,7 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     decay_share: Fraction = 0.6
     keep: Annotated[float, Meta(gt=0, le=1)] = 1.0
     patch_dropout: Annotated[float, Meta(ge=0, le=0.9)] = 0.0
+    unfamiliar: Annotated[float, Meta(ge=0, le=0.2)] = 0.0
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     architecture: Kind = "low_rank_vit"
     backbone: str = "clip-vit-b16"
@@ -120,8 +121,8 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
         if self.backbone not in BACKBONES and not self.weights:
             raise ValueError(f"backbone must be one of {', '.join(BACKBONES)}, or timm's name for the given weights")
         paired = (self.architecture, self.method) == ("low_rank_vit", "blends")
-        if not paired and (self.keep < 1 or self.patch_dropout or self.heads):
-            raise ValueError("keep, patch_dropout and heads need the architecture low_rank_vit and the method blends")
+        if not paired and (self.keep < 1 or self.patch_dropout or self.unfamiliar or self.heads):
+            raise ValueError("keep, patch_dropout, unfamiliar and heads need low_rank_vit and the method blends")
         if self.architecture == "two_branch" and self.pixels % 16:
             raise ValueError("two_branch needs pixels to be a multiple of 16")
         if not self.blends or not self.blends.keys() <= PLAIN.keys():

@@ -13,6 +13,7 @@ from torch import nn
 from seamlight.core.progress import Progress
 from seamlight.datasets.portraits import Portrait
 from seamlight.errors import ModelError
+from seamlight.models.batching import cpu_autocast
 from seamlight.models.detector import Detector
 from seamlight.models.low_rank_vit import LowRankVit
 from seamlight.models.networks import own_state, placed, torch_device
@@ -27,6 +28,7 @@ from seamlight.training.trainer import Schedule, fit
 
 TRAINING, FORWARD, BACKWARD = "Training", "Forward adaptation", "Backward adaptation"
 _SETTLING_STEPS = 24
+_NOVELTY_CROPS = 1024
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ def tune(network: Detector, data: TrainingFaces, recipe: Recipe, device: str, ch
             raise ModelError("the GPU ran out of memory: free some, or lower the recipe's pairs") from error
 
     batches, options = data.batches(recipe), recipe.adaptation
+    if isinstance(network, LowRankVit):
+        network.novelty.forget()  # it describes features that are about to move
     if recipe.method == "difld":
         losses = recipe.compression
         method = Difld(network, width, losses.high_frequency, losses.distribution, losses.stages)
@@ -62,7 +66,11 @@ def tune(network: Detector, data: TrainingFaces, recipe: Recipe, device: str, ch
     elif recipe.method == "blends" and isinstance(network, LowRankVit):
         published = deepcopy(own_state(network.vit))
         yield from run(TRAINING, Paired(network, recipe.patch_dropout), schedule, batches)
-        wise_ft(network, published, recipe.keep, (batches(step)["crops"] for step in range(_SETTLING_STEPS)))
+        with cpu_autocast(network):
+            wise_ft(network, published, recipe.keep, (batches(step)["crops"] for step in range(_SETTLING_STEPS)))
+            if recipe.unfamiliar:
+                crops = (batches(step)["crops"] for step in range(math.ceil(_NOVELTY_CROPS / (2 * recipe.pairs))))
+                network.fit_novelty(crops, recipe.unfamiliar)
         for index, head in enumerate(recipe.heads.values()):
             network.scale[index], network.bias[index] = head.scale, head.bias
     elif not data.target:
