@@ -1,4 +1,4 @@
-PYTHON ?= $(shell command -v python3.11 || command -v python3.12 || echo python3)
+PYTHON ?= $(shell command -v python3.15 || echo python3)
 BIN := .venv/bin
 DATA ?= ../shared/data
 MODEL ?= starter
@@ -9,7 +9,7 @@ setup: .venv/installed
 	@sh packaging/system-libraries.sh
 
 .venv/installed: pyproject.toml
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -c 'import sys; sys.exit(sys.version_info < (3, 15))' 2>/dev/null || $(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --editable '.[dev]'
 	touch $@
 

@@ -9,7 +9,6 @@ from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, co
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImageReader
 
-from seamlight.faces.weights import MODEL_FILES
 from seamlight_resources import FOLDER
 
 HERE = Path(SPECPATH)
@@ -20,9 +19,7 @@ reader.setScaledSize(QSize(512, 512))
 reader.read().save(icon)
 
 # The metadata gives the versions that each run records, and carries every library's licence.
-datas = copy_metadata("seamlight", recursive=True) + [
-    (path, str(Path(name).parent)) for name, path in MODEL_FILES.items()
-]
+datas = copy_metadata("seamlight", recursive=True)
 for package in ("seamlight_resources", "noto_cjk_sans_jp_regular"):
     datas += collect_data_files(package)
 
@@ -37,7 +34,7 @@ analysis = Analysis(
     ],
     hiddenimports=[name for package in (*OURS, "openvino.frontend") for name in collect_submodules(package)]
     + ["matplotlib.backends.backend_agg", "noto_cjk_sans_jp_regular", "_cffi_backend"],
-    excludes=["mediapipe", "jax", "jaxlib", "openvino_telemetry", "triton", "tkinter", "pytest", "hypothesis", "mypy"],
+    excludes=["openvino_telemetry", "triton", "tkinter", "pytest", "hypothesis", "mypy"],
     module_collection_mode={"seamlight": "pyz+py"},  # a converted model is cached under the hash of its source
 )
 archive = PYZ(analysis.pure)

@@ -1,14 +1,12 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 from seamlight.errors import ModelError
-from seamlight.faces.networks import MODEL_FILES
+from seamlight.faces.weights import MESH
 from seamlight.runtime.compiled import Compilation
 from seamlight.runtime.quiet_openvino import ov
 
-MESH, SETTINGS = Path(list(MODEL_FILES.values())[1]), {"INFERENCE_PRECISION_HINT": "f32"}
+SETTINGS = {"INFERENCE_PRECISION_HINT": "f32"}
 
 
 @pytest.fixture

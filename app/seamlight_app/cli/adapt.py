@@ -10,6 +10,7 @@ from seamlight.models.library import find_model
 from seamlight.reports import wording
 from seamlight_app.cli.main import DONE, FAILED
 from seamlight_app.cli.terminal import ProgressDisplay, plain, print_table
+lazy from seamlight.adaptation.job import adapt
 
 
 def run(arguments: Namespace) -> int:
@@ -17,8 +18,6 @@ def run(arguments: Namespace) -> int:
     refuse_to_overwrite(arguments.out)
     options = {name: getattr(arguments, name) for name in ("genuine", "source", "thorough", "recipe", "device")}
     with ProgressDisplay() as display:
-        from seamlight.adaptation.job import adapt  # torch takes seconds, and wrong input should not wait for it
-
         result = adapt(Plan(arguments.folder, parent, **options), arguments.out, display)
     for failure in result.unreadable:
         print(plain(f"{failure.path}: {failure.message}"), file=sys.stderr)

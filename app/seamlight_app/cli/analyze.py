@@ -14,6 +14,8 @@ from seamlight.models.library import find_model
 from seamlight.reports import prose, wording
 from seamlight_app.cli.main import DONE, FAILED
 from seamlight_app.cli.terminal import ProgressDisplay, media_in, plain
+lazy from seamlight.cases.case import Case
+lazy from seamlight.cases.casework import analyze_into
 
 _ROW = "{:<44} {:>5} {:>5}  {}"
 _MOST_LISTED = 12
@@ -31,9 +33,6 @@ def run(arguments: Namespace) -> int:
         paths = inventory.media
         shared = SharedResults(() if arguments.case else paths)
         if arguments.case:
-            from seamlight.cases.case import Case
-            from seamlight.cases.casework import analyze_into
-
             case = stack.enter_context(Case(arguments.case))
             case.other_files.add(inventory.others)
         analyzer = stack.enter_context(Analyzer(model, arguments.device, display))

@@ -7,6 +7,8 @@ from seamlight.comparison.compare import compare
 from seamlight.reports import comparison_wording
 from seamlight_app.cli.main import DONE
 from seamlight_app.cli.terminal import ProgressDisplay, plain
+lazy from seamlight.cases.case import Case
+lazy from seamlight.cases.casework import compare_into
 
 _ROW = "{:<14}{:<14}{:<34}{:<11}{}"
 
@@ -15,9 +17,6 @@ def run(arguments: Namespace) -> int:
     questioned, reference = arguments.questioned, arguments.reference
     with ProgressDisplay() as display:
         if arguments.case:
-            from seamlight.cases.case import Case
-            from seamlight.cases.casework import compare_into
-
             with Case(arguments.case) as case:
                 result = compare_into(case, questioned, reference, display).result
         else:

@@ -14,6 +14,7 @@ from seamlight.models.library import find_model
 from seamlight.reports import wording
 from seamlight_app.cli.main import DONE, FAILED
 from seamlight_app.cli.terminal import ProgressDisplay, plain, print_table
+lazy from seamlight.evaluation.plots import write_plots
 
 
 def run(arguments: Namespace) -> int:
@@ -27,8 +28,6 @@ def run(arguments: Namespace) -> int:
         with Analyzer(model, arguments.device, display) as analyzer:
             evaluation = evaluate(analyzer, files, display)
         if arguments.plots:
-            from seamlight.evaluation.plots import write_plots
-
             write_plots(evaluation, model, arguments.plots, display, arguments.device)
     if arguments.json:
         print(json.dumps({"model": model.sha256, **evaluation.as_json(name)}))

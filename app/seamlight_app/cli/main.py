@@ -7,8 +7,10 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+lazy from importlib.metadata import version
 
 from seamlight.errors import SeamlightError
+lazy from seamlight_app.gui.launch import launch
 
 DONE, FAILED, WRONG_USAGE, INTERRUPTED = 0, 1, 2, 130
 
@@ -115,15 +117,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # a file name that the terminal cannot show is no failure
     try:
         if not words or (words[0] not in commands and all(Path(word).exists() for word in words)):
-            from seamlight_app.gui.launch import launch
-
             return launch([Path(word) for word in words])
         if words[0] not in commands and not words[0].startswith("-"):
             parser.error(f"{next(word for word in words if not Path(word).exists())} is neither a command nor a file")
         arguments = parser.parse_args(words)
         if arguments.version:
-            from importlib.metadata import version
-
             print(f"seamlight {version('seamlight')}")
             return DONE
         if getattr(arguments, "set_thresholds", False) and not arguments.out:

@@ -13,6 +13,7 @@ from seamlight.models.file import read_model, refuse_to_overwrite
 from seamlight.reports import wording
 from seamlight_app.cli.main import DONE
 from seamlight_app.cli.terminal import ProgressDisplay, plain, print_table
+lazy from seamlight.models.networks import load_network, save_network
 
 
 def run(arguments: Namespace) -> int:
@@ -54,8 +55,6 @@ def _row(name: str) -> tuple[str, ...]:
 def _pack(arguments: Namespace) -> None:
     model = library.find_model(arguments.model)
     refuse_to_overwrite(arguments.out)
-    from seamlight.models.networks import load_network, save_network
-
     with ProgressDisplay() as display:
         packed = save_network(arguments.out, load_network(model, display), replace(model.card, self_contained=True))
     print(f"Wrote {plain(packed.path)}, SHA-256 {packed.sha256}")

@@ -12,6 +12,7 @@ from seamlight.reports import wording
 from seamlight.training.recipes import read_recipe
 from seamlight_app.cli.main import DONE, FAILED
 from seamlight_app.cli.terminal import ProgressDisplay, plain
+lazy from seamlight.training.job import train
 
 
 def run(arguments: Namespace) -> int:
@@ -26,8 +27,6 @@ def run(arguments: Namespace) -> int:
         failures += unreadable
         for failure in failures:
             print(plain(f"{failure.path}: {failure.message}"), file=sys.stderr)
-        from seamlight.training.job import train  # torch takes seconds, and wrong input should not wait for it
-
         model = train(
             faces,
             recipe,

@@ -8,6 +8,7 @@ from seamlight.errors import SeamlightError
 from seamlight.reports import checksums
 from seamlight_app.cli.main import DONE, FAILED
 from seamlight_app.cli.terminal import ProgressDisplay, plain
+lazy from seamlight.reports.rerun import rerun
 
 
 def run(arguments: Namespace) -> int:
@@ -35,8 +36,6 @@ def _report(arguments: Namespace, display: ProgressDisplay) -> list[str]:
         f"Verified: every file matches SHA256SUMS, whose SHA-256 is {sha256_of(arguments.target / checksums.NAME)}"
     )
     if arguments.rerun:
-        from seamlight.reports.rerun import rerun
-
         for result in rerun(arguments.target, arguments.evidence, arguments.device, display):
             if result.reproduced:
                 display.say(plain(f"Reproduced: {result.subject}: {result.detail}"))

@@ -30,7 +30,7 @@ class Knowledge:
     pairs: Indices  # P × 2 look-alikes; the first is unknown, the second unknown or genuine
     innocent: Indices  # I × 2: a degraded copy of a face, and that face
 
-    def among(self, kept: Indices) -> "Knowledge":
+    def among(self, kept: Indices) -> Knowledge:
         """`kept` says of each row whether it may be learned from."""
         pairs, innocent = (rows[kept[rows].all(axis=1)] for rows in (self.pairs, self.innocent))
         return Knowledge(self.unknown[kept[self.unknown]], self.genuine[kept[self.genuine]], pairs, innocent)

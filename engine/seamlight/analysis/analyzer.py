@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 from seamlight.analysis.examination import Examination, Watcher
 from seamlight.analysis.findings import find_all
@@ -30,11 +30,9 @@ from seamlight.models.runtimes import open_scorer
 from seamlight.runtime.concurrency import ahead
 from seamlight.runtime.worker import Worker
 
-T = TypeVar("T")
-
 DEFAULT_SAMPLING = Sampling()
 NO_WATCHER = Watcher()
-_LIBRARIES = ("seamlight", "av", "pillow", "mediapipe", "opencv-contrib-python", "numpy", "openvino", "torch", "timm")
+_LIBRARIES = ("seamlight", "av", "pillow", "opencv-contrib-python", "numpy", "openvino", "torch", "timm")
 
 
 class Analyzer:
@@ -152,7 +150,7 @@ class Analyzer:
             path, sha256, before[1], partial(self.analyze_hashed, path, sha256, before, sampling, watcher)
         )
 
-    def map(self, job: Callable[[Path], T], paths: Iterable[Path]) -> Iterator[T | Failure]:
+    def map[T](self, job: Callable[[Path], T], paths: Iterable[Path]) -> Iterator[T | Failure]:
         """Runs `job` on as many files at once as there are workers, and yields in order."""
 
         def attempt(path: Path) -> T | Failure:

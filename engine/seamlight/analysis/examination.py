@@ -22,6 +22,7 @@ from seamlight.media.held import hold, probe
 from seamlight.models.card import Crop
 from seamlight.models.scorer import LogOdds, Scorer
 from seamlight.runtime.worker import Worker
+lazy from seamlight.faces.survey import survey
 
 _MOST_IN_FLIGHT = 256
 _LONGEST_WAIT = 0.25  # seconds of scoring that may queue up, so that pausing and cancelling are prompt
@@ -79,8 +80,8 @@ class Examination:
         with closing(
             self._worker.stream(_survey, self._source, frames, self._crop, known, self._settings.rules)
         ) as surveys:
-            for done, survey in enumerate(surveys, 1):
-                waiting.extend(self._submit(survey))
+            for done, surveyed in enumerate(surveys, 1):
+                waiting.extend(self._submit(surveyed))
                 while waiting and (len(waiting) > _MOST_IN_FLIGHT or time.monotonic() > waiting[0][0]):
                     self._collect(*waiting.popleft()[1:])
                 self._watcher.on_progress(Progress(stage, done, len(frames)))
@@ -141,6 +142,5 @@ class Examination:
 def _survey(
     part: Part, frames: Sequence[int], crop: Crop, known: Mapping[int, Sequence[Region]] | None, rules: Rules
 ) -> Iterator[Survey]:
-    from seamlight.faces.survey import survey  # the face finder is loaded in the worker only
-
+    """Runs in the worker, so that only the worker loads the face finder."""
     return survey(hold(part), frames, crop.pixels, crop.margin, known, any_angle=rules > Rules.FIRST)

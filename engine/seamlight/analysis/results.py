@@ -186,12 +186,12 @@ class Analysis:
     tracks: tuple[Track, ...]
     verdict: Verdict
     findings: tuple[Finding, ...] = ()
-    parts: tuple["Analysis", ...] = ()  # those that were read, if the file has several
+    parts: tuple[Analysis, ...] = ()  # those that were read, if the file has several
     unread: tuple[UnreadPart, ...] = ()
     story: Story | None = None  # of the whole file; none in runs from before 0.4.0
 
     @property
-    def each_part(self) -> tuple["Analysis", ...]:
+    def each_part(self) -> tuple[Analysis, ...]:
         return self.parts or (self,)
 
     @property
@@ -199,7 +199,7 @@ class Analysis:
         """Where the very pixels that were scored can be had."""
         return Part(self.path, self.facts.part, self.settings.rules is Rules.FIRST)
 
-    def part(self, number: int) -> "Analysis | None":
+    def part(self, number: int) -> Analysis | None:
         return next((each for each in self.each_part if each.facts.part == number), None)
 
     @property

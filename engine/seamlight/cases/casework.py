@@ -20,6 +20,7 @@ from seamlight.media.facts import Part
 from seamlight.media.files import fingerprint_of, named
 from seamlight.media.held import first_readable, hold_file, release
 from seamlight.runtime.worker import Worker
+lazy from seamlight.explain.views import thumbnails
 
 
 def analyze_into(
@@ -117,8 +118,6 @@ def _introduce(case: Case, exhibit: Exhibit, worker: Worker) -> None:
 
 def _describe(path: Path) -> Description:
     """By the first part that can be read."""
-    from seamlight.explain.views import thumbnails
-
     try:
         part, facts = first_readable(path)
         thumbnail = next((jpeg for _, jpeg in thumbnails(part, [(0, None)])), None)

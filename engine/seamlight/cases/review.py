@@ -28,13 +28,13 @@ class Review:
     verdict: Verdict
     standing: tuple[Correction, ...]  # those not undone
     history: tuple[tuple[Correction, str], ...]  # every correction, in words
-    parts: tuple["Review", ...] = ()
+    parts: tuple[Review, ...] = ()
 
     @property
-    def each_part(self) -> tuple["Review", ...]:
+    def each_part(self) -> tuple[Review, ...]:
         return self.parts or (self,)
 
-    def part(self, number: int) -> "Review | None":
+    def part(self, number: int) -> Review | None:
         return next((each for each in self.each_part if each.analysis.facts.part == number), None)
 
 

@@ -147,7 +147,7 @@ class Store:
     def _is_damaged(self) -> bool:
         try:
             return any(audit.problems(self._db))
-        except (sqlite3.Error, UnicodeDecodeError):
+        except sqlite3.Error, UnicodeDecodeError:
             return True
 
     def _check_format(self, mode: Mode) -> None:

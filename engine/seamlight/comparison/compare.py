@@ -8,6 +8,7 @@ from seamlight.comparison.records import Comparison
 from seamlight.core.progress import OnProgress, ignore
 from seamlight.media.facts import Part
 from seamlight.runtime.worker import Worker
+lazy from seamlight.comparison.examination import examine
 
 
 def compare(
@@ -24,6 +25,5 @@ def compare(
 
 
 def _examine(questioned: Part, reference: Part, on_progress: OnProgress) -> Comparison:
-    from seamlight.comparison.examination import examine  # the decoders and the face finder load in the worker only
-
+    """Runs in the worker, so that only the worker loads the decoders and the face finder."""
     return examine(questioned, reference, on_progress)

@@ -10,6 +10,7 @@ from seamlight.core.progress import OnProgress, Progress, ignore, reported_as
 from seamlight.errors import SeamlightError
 from seamlight.media.files import fingerprint_of, hash_evidence
 from seamlight.runtime.worker import Worker
+lazy from seamlight.comparison.signatures import signature_of
 
 
 def group_files(paths: Sequence[Path], on_progress: OnProgress = ignore) -> tuple[list[Group], list[Failure]]:
@@ -31,6 +32,4 @@ def group_files(paths: Sequence[Path], on_progress: OnProgress = ignore) -> tupl
 
 def take_signature(path: Path) -> Signature:
     """Runs in a worker."""
-    from seamlight.comparison.signatures import signature_of  # the decoders load there only
-
     return signature_of(path)

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import coo_array
+lazy from scipy.sparse.csgraph import connected_components
 
 from seamlight.core.arrays import Indices
 
@@ -66,9 +68,6 @@ class Group:
 
 def find_groups(members: Sequence[Member]) -> list[Group]:
     """Those of two or more, in the order given. A member is like at least one other, not always like them all."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     distinct = {member.sha256: member.signature for member in members}
     first, second = _alike([signature.hashes if signature else () for signature in distinct.values()])
     links = coo_array((np.ones(len(first)), (first, second)), (len(distinct) + 1,) * 2)

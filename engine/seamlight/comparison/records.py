@@ -85,7 +85,7 @@ class Comparison:
         """Those in a face first, and the stronger before the weaker."""
         return sorted(self.changes, key=lambda change: (change.in_face, change.strength), reverse=True)
 
-    def agrees_with(self, other: "Comparison") -> bool:
+    def agrees_with(self, other: Comparison) -> bool:
         """The same stretches and regions, allowing for another machine's rounding."""
 
         def summary(each: Comparison) -> object:

@@ -8,6 +8,7 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import batched
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +16,8 @@ import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
+lazy from diffusers import AutoencoderKL
+lazy from safetensors.torch import load_file
 
 from seamlight.core.arrays import Floats, Picture
 from seamlight.core.progress import OnProgress, Progress, ignore
@@ -71,7 +74,7 @@ def _make(windows: Sequence[_Window], autoencoder: Any, on_progress: OnProgress)
         by_side[-(-max(window.face.picture.shape) // _SIDE_STEP) * _SIDE_STEP].append(window)
     size, done = 1 if autoencoder.device.type == "cpu" else _GPU_BATCH, 0
     for side, alike in by_side.items():
-        for batch in (alike[start : start + size] for start in range(0, len(alike), size)):
+        for batch in batched(alike, size, strict=False):
             on_progress(Progress("Redrawing faces with the autoencoder", done, len(windows)))
             for window, picture in zip(batch, _redrawn(batch, side, autoencoder), strict=True):
                 height, width = window.face.picture.shape[:2]
@@ -104,9 +107,6 @@ def _as_generated(rng: Generator, latents: Floats) -> Floats:
 
 
 def _autoencoder(weights: Path, device: torch.device) -> Any:
-    from diffusers import AutoencoderKL
-    from safetensors.torch import load_file
-
     network = AutoencoderKL(
         down_block_types=("DownEncoderBlock2D",) * 4,
         up_block_types=("UpDecoderBlock2D",) * 4,

@@ -12,6 +12,7 @@ from seamlight.core.arrays import Picture
 from seamlight.core.storage import home, staged
 from seamlight.datasets.blends import self_blend
 from seamlight.datasets.portraits import Portrait
+lazy from seamlight.faces.survey import shared_finder
 
 RATE, FRAMES = 25, 300
 BLENDED = range(125, 200)
@@ -20,8 +21,6 @@ _BLEND_SEED = 0
 
 
 def portrait() -> Portrait:
-    from seamlight.faces.survey import shared_finder
-
     data = (files("matplotlib") / "mpl-data/sample_data/grace_hopper.jpg").read_bytes()
     picture = np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB))
     (face,) = shared_finder().find(picture)

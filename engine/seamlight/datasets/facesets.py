@@ -17,6 +17,9 @@ from seamlight.datasets.portraits import Portrait, cut_portrait
 from seamlight.errors import MediaError, SeamlightError
 from seamlight.media.files import open_media
 from seamlight.runtime.worker import Worker
+lazy from seamlight.faces.finder import Search
+lazy from seamlight.faces.quality import reason_to_decline
+lazy from seamlight.faces.survey import shared_finder
 
 _QUALITIES = ("raw", "c23", "c40")
 
@@ -69,10 +72,6 @@ def collect_portraits(
 
 
 def portraits_in(path: Path, frames: int, twin: Path | None = None) -> Iterator[Portrait]:
-    from seamlight.faces.finder import Search
-    from seamlight.faces.quality import reason_to_decline
-    from seamlight.faces.survey import shared_finder
-
     with ExitStack() as stack:
         source, other = stack.enter_context(open_media(path)), twin and stack.enter_context(open_media(twin))
         if other and (other.facts.width, other.facts.height) != (source.facts.width, source.facts.height):

@@ -23,7 +23,7 @@ class Portrait:
     def region(self) -> Region:
         return region_of(self.landmarks)
 
-    def scaled(self, factor: float) -> "Portrait":
+    def scaled(self, factor: float) -> Portrait:
         kernel = cv2.INTER_CUBIC if factor > 1 else cv2.INTER_AREA
         picture = cv2.resize(self.picture, None, fx=factor, fy=factor, interpolation=kernel)
         return Portrait(picture, self.landmarks * np.float32(factor))

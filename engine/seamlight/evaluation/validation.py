@@ -52,7 +52,7 @@ class Evaluation:
         auc, error = metrics.auc(genuine, forged), metrics.equal_error_rate(genuine, forged)
         return Validation(name, *tallies, round(auc, 4), (round(low, 4), round(high, 4)), round(error, 4))
 
-    def by_method(self) -> dict[str, "Evaluation"]:
+    def by_method(self) -> dict[str, Evaluation]:
         """Each method's forgeries against all the genuine files."""
         methods = sorted({trial.file.group for trial in self.trials if trial.file.forged})
         return {
@@ -64,7 +64,7 @@ class Evaluation:
         groups = {"method": self.by_method(), "face_size": self._by(_face_size), "compression": self._by(_compression)}
         return {kind: [part.summary(name) for name, part in parts.items()] for kind, parts in groups.items()}
 
-    def judged_by(self, thresholds: Thresholds) -> "Evaluation":
+    def judged_by(self, thresholds: Thresholds) -> Evaluation:
         """What these files would have got under other thresholds. Their samples stay as they are."""
         trials = []
         for trial in self.trials:
@@ -119,14 +119,14 @@ class Evaluation:
         videos = self._videos().scores(False).tolist()
         return kinds | ({"videos": videos} if videos else {})
 
-    def _videos(self) -> "Evaluation":
+    def _videos(self) -> Evaluation:
         return Evaluation([trial for trial in self.trials if trial.analysis.facts.frames > 1])
 
     def tally(self, forged: bool) -> Tally:
         outcomes = Counter(trial.analysis.verdict.outcome for trial in self.trials if trial.file.forged == forged)
         return Tally(**{outcome.value: outcomes[outcome] for outcome in Outcome})
 
-    def _by(self, key: Callable[[Trial], str]) -> dict[str, "Evaluation"]:
+    def _by(self, key: Callable[[Trial], str]) -> dict[str, Evaluation]:
         groups = defaultdict(list)
         for trial in self.trials:
             groups[key(trial)].append(trial)

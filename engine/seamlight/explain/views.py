@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -17,9 +16,10 @@ from seamlight.faces.records import Region
 from seamlight.media.facts import Part
 from seamlight.media.held import hold, picture_at
 from seamlight.models.file import Model
-
-if TYPE_CHECKING:
-    from seamlight.explain.gradcam import Explainer
+lazy from seamlight.explain.gradcam import Explainer
+lazy from seamlight.faces.finder import Search
+lazy from seamlight.faces.quality import reason_to_decline
+lazy from seamlight.faces.survey import shared_finder
 
 _CONTEXT = 1.3
 _THUMBNAIL_PIXELS = 112
@@ -74,10 +74,6 @@ def scored_crop(part: Part, frame: int, region: Region, model: Model) -> Picture
 
 def usable_face_near(part: Part, frame: int, guess: Region) -> Region | None:
     """For a frame that was not sampled: where the face really is, if it would pass the quality gates."""
-    from seamlight.faces.finder import Search
-    from seamlight.faces.quality import reason_to_decline
-    from seamlight.faces.survey import shared_finder
-
     picture = picture_at(part, frame)
     faces = shared_finder().find(picture, [guess], Search.NONE)
     return next((f.region for f in faces if f.region.distance(guess) < 0.5 and not reason_to_decline(picture, f)), None)
@@ -121,12 +117,10 @@ def _shrunk(picture: Picture, factor: float, kernel: int = cv2.INTER_LINEAR) -> 
     return cv2.resize(picture, [max(1, round(side * factor)) for side in picture.shape[1::-1]], interpolation=kernel)
 
 
-_explainers: dict[str, "Explainer"] = {}
+_explainers: dict[str, Explainer] = {}
 
 
-def _explainer(model: Model) -> "Explainer":
-    from seamlight.explain.gradcam import Explainer
-
+def _explainer(model: Model) -> Explainer:
     if model.sha256 not in _explainers:
         _explainers.clear()
         _explainers[model.sha256] = Explainer(model)

@@ -11,7 +11,7 @@ from seamlight.core.arrays import Floats, Picture
 from seamlight.faces.finder import Face
 from seamlight.faces.geometry import crop_transform, region_of, transform_points
 from seamlight.faces.records import Region
-from seamlight.faces.weights import MODEL_FILES
+from seamlight.faces.weights import DETECTOR, MESH
 from seamlight.runtime.compiled import Compilation
 from seamlight.runtime.quiet_openvino import ov
 
@@ -30,7 +30,7 @@ class Candidate(NamedTuple):
 
 class FaceNetworks:
     def __init__(self) -> None:
-        self._detector, self._mesh = (_compiled(Path(path)) for path in MODEL_FILES.values())
+        self._detector, self._mesh = _compiled(DETECTOR), _compiled(MESH)
         centres = (np.arange(DETECTOR_PIXELS // _CELL) + 0.5) * _CELL
         self._anchors = np.stack(np.meshgrid(centres, centres), axis=-1).reshape(-1, 2)
 

@@ -25,7 +25,7 @@ class Region(NamedTuple):
     side: float
     angle: float = 0.0
 
-    def distance(self, other: "Region") -> float:
+    def distance(self, other: Region) -> float:
         """How far apart the centres are, in face heights."""
         return math.hypot(self.x - other.x, self.y - other.y) / max(self.side, other.side)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.optimize import linear_sum_assignment
 
 from seamlight.core.arrays import Floats
 from seamlight.faces.records import Cut, Detection, Region
@@ -94,8 +95,6 @@ def _optimal_assignment(costs: _Costs) -> dict[int, int]:
     detections, tracks = (sorted({pair[side] for pair in costs}) for side in (0, 1))
     if len(detections) == len(tracks) == len(costs):  # no rivals, so no need to wait for SciPy to load
         return dict(costs.keys())
-    from scipy.optimize import linear_sum_assignment
-
     affinities = np.exp(-np.array([[costs.get((index, track), np.inf) for track in tracks] for index in detections]))
     pairs = zip(*linear_sum_assignment(affinities, maximize=True), strict=True)
     return {detections[row]: tracks[column] for row, column in pairs if affinities[row, column]}

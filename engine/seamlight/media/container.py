@@ -77,18 +77,18 @@ def prepare_decoder(stream: av.VideoStream) -> av.VideoCodecContext:
     return decoder
 
 
-def packets_of(container: InputContainer, *streams: Stream) -> Iterator["Packet[Any]"]:
+def packets_of(container: InputContainer, *streams: Stream) -> Iterator[Packet[Any]]:
     """The packets of these streams, or of all, from the current position as far as the file can be read."""
     try:
         for packet in container.demux(*streams):
             heartbeat()
             if packet.size:
                 yield packet
-    except (av.FFmpegError, IndexError):  # PyAV raises IndexError when damage conjures up a new stream
+    except av.FFmpegError, IndexError:  # PyAV raises IndexError when damage conjures up a new stream
         return
 
 
-def decode(decoder: av.VideoCodecContext, packet: "Packet[av.VideoStream] | None") -> list[av.VideoFrame] | None:
+def decode(decoder: av.VideoCodecContext, packet: Packet[av.VideoStream] | None) -> list[av.VideoFrame] | None:
     """The frames that the packet completes, or None if it is too damaged to decode."""
     try:
         return decoder.decode(packet)

@@ -46,7 +46,7 @@ def private_copy(source: IO[bytes]) -> Excerpt:
 def _map(file: IO[bytes]) -> memoryview:
     try:
         return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-    except (OSError, ValueError):  # it is empty, or on a mounted disk image that cannot be mapped
+    except OSError, ValueError:  # it is empty, or on a mounted disk image that cannot be mapped
         return memoryview(file.read())
 
 

@@ -8,6 +8,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+lazy import c2pa
+
 from seamlight.core.storage import home
 from seamlight.errors import TrustListError
 from seamlight.media.content import Content
@@ -63,8 +65,6 @@ def read_credentials(content: Content, container: str) -> Credentials:
 
 def read_manifests(content: Content, container: str) -> tuple[Credentials, list[Tag]]:
     """Also gives what they claim, whether or not they are intact."""
-    import c2pa
-
     media_type = _MEDIA_TYPES.get(container.partition(" ")[0])
     if media_type is None:
         return Credentials(Standing.UNREAD), []

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from seamlight.core.progress import OnProgress, ignore
 from seamlight.core.storage import sha256_of, sha256_of_stream
@@ -13,9 +12,8 @@ from seamlight.media.archives import member_at, status_on_disk
 from seamlight.media.content import Content
 from seamlight.media.facts import FileTimes, Part
 from seamlight.media.inventory import entries_at, take_inventory
-
-if TYPE_CHECKING:
-    from seamlight.media.source import Source
+lazy from seamlight.media.parts import MediaFile
+lazy from seamlight.media.source import Source
 
 
 def find_media(paths: Iterable[Path]) -> list[Path]:
@@ -76,13 +74,11 @@ def content_of(path: Path) -> Content:
         return path
 
 
-def open_media(part: Part | Path) -> "Source":
+def open_media(part: Part | Path) -> Source:
     """Read-only. Decoders can crash on hostile files, so the product calls this only in a worker process.
 
     A path stands for the file's first part.
     """
-    from seamlight.media.parts import MediaFile
-
     path, number, legacy = Part(part) if isinstance(part, Path) else part
     return MediaFile(path, legacy).open(number)
 

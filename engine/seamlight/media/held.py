@@ -1,15 +1,12 @@
 """The file that a worker process keeps open between requests, so that it is unpacked and indexed only once."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from seamlight.core.arrays import Floats, Picture
 from seamlight.errors import MediaError
 from seamlight.media.facts import MediaFacts, Part
 from seamlight.media.source import Frame, Source
-
-if TYPE_CHECKING:
-    from seamlight.media.parts import MediaFile
+lazy from seamlight.media.parts import MediaFile
 
 _KEPT_PIXELS = 130_000_000  # about 60 frames of 1080p, in 200 MB
 
@@ -42,13 +39,11 @@ class Reader:
         return self._shown[1]
 
 
-_files: dict[tuple[Path, bool], "MediaFile"] = {}
+_files: dict[tuple[Path, bool], MediaFile] = {}
 _held: dict[Part, Reader] = {}
 
 
-def hold_file(path: Path, legacy: bool = False) -> "MediaFile":
-    from seamlight.media.parts import MediaFile
-
+def hold_file(path: Path, legacy: bool = False) -> MediaFile:
     if (path, legacy) not in _files:
         release()
         _files[path, legacy] = MediaFile(path, legacy)

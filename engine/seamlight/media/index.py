@@ -29,7 +29,7 @@ class Fingerprint(NamedTuple):
     size: int
 
 
-def fingerprint(packet: "Packet[av.VideoStream]") -> Fingerprint:
+def fingerprint(packet: Packet[av.VideoStream]) -> Fingerprint:
     return Fingerprint(packet.pts, packet.pos, packet.size)
 
 

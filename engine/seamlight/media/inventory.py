@@ -67,7 +67,7 @@ def entries_at(path: Path, seen: set[str], member: Member | None = None) -> Iter
             inside = [(path / name, each) for name, each in members.items()]
             if not inside:
                 yield Entry(path, size, Kind(Family.OTHER, "empty") if kind.family is Family.ZIP else kind)
-    except (OSError, MediaError):
+    except OSError, MediaError:
         yield Entry(path, size, _UNREADABLE)
         return
     for child, its_member in inside:

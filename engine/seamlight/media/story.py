@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+lazy from PIL import UnidentifiedImageError
+
 from seamlight.errors import MediaError
 from seamlight.media.content import Content, Excerpt, mapped
 from seamlight.media.credentials import Credentials, read_manifests
@@ -15,6 +17,8 @@ from seamlight.media.held import first_readable, hold_file
 from seamlight.media.kinds import HEAD_BYTES, kind_of
 from seamlight.media.trailing import Trailing, trailing_data
 from seamlight.runtime.worker import heartbeat
+lazy from seamlight.media import tags
+lazy from seamlight.media.still import open_image
 
 MOST_TAGS, LONGEST_VALUE = 5000, 100_000
 
@@ -61,11 +65,6 @@ def _past_any_header(path: Path) -> Content:
 
 def _all_tags(content: Content) -> tuple[list[Tag], list[str]]:
     """One damaged block must not hide the others."""
-    from PIL import UnidentifiedImageError
-
-    from seamlight.media import tags
-    from seamlight.media.still import open_image
-
     found: list[Tag] = []
     unread: list[str] = []
     with ExitStack() as stack:
@@ -75,7 +74,7 @@ def _all_tags(content: Content) -> tuple[list[Tag], list[str]]:
             refuse_if_huge(*image.size)
             blocks = {"text": tags.text_tags, "EXIF": tags.exif_tags, "XMP": tags.xmp_tags, "IPTC": tags.iptc_tags}
             readers = {name: partial(read, image) for name, read in blocks.items()}
-        except (UnidentifiedImageError, MediaError):
+        except UnidentifiedImageError, MediaError:
             readers = {"container": partial(tags.container_tags, content)}
         for name, read in readers.items():
             try:

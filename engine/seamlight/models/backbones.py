@@ -4,6 +4,9 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+lazy from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
+lazy from tqdm import tqdm
+
 from seamlight.core.progress import OnProgress, Progress, ignore
 from seamlight.core.storage import home, sha256_of, staged
 from seamlight.errors import BackboneError, Cancelled
@@ -110,16 +113,11 @@ def _imported(backbone: Backbone) -> Path:
 def _local_copy(backbone: Backbone) -> Path | None:
     if _imported(backbone).is_file():
         return _imported(backbone)
-    from huggingface_hub import try_to_load_from_cache  # unlike a download, it asks the hub nothing
-
     cached = try_to_load_from_cache(backbone.hub_id, backbone.filename)
     return Path(cached) if isinstance(cached, str) else None
 
 
 def _download(backbone: Backbone, on_progress: OnProgress) -> Path:
-    from huggingface_hub import constants, hf_hub_download
-    from tqdm import tqdm
-
     constants.HF_HUB_DISABLE_TELEMETRY = True
     stage = f"Downloading {backbone.hub_id} from huggingface.co ({backbone.size // 10**6} MB, once)"
 

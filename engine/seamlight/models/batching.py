@@ -1,7 +1,6 @@
 """Getting crops onto a device, in batches that fit it."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -11,15 +10,13 @@ from seamlight.core.arrays import Picture
 from seamlight.errors import ModelError
 from seamlight.models.detector import Detector
 
-T = TypeVar("T")
-
 
 def as_batch(crops: Sequence[Picture], device: torch.device) -> Tensor:
     batch = torch.from_numpy(np.stack(crops))
     return batch.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else batch.to(device)
 
 
-def within_memory(run: Callable[[Sequence[Picture]], T], crops: Sequence[Picture]) -> list[T]:
+def within_memory[T](run: Callable[[Sequence[Picture]], T], crops: Sequence[Picture]) -> list[T]:
     """What `run` gives for the whole batch or, if the GPU runs out of memory, for each of its parts."""
     try:
         return [run(crops)]

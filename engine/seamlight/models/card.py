@@ -72,7 +72,7 @@ class Thresholds:
         if self.lower > self.upper:
             raise ValueError("the lower threshold is above the upper one")
 
-    def succeeding(self, earlier: "Thresholds") -> "Thresholds":
+    def succeeding(self, earlier: Thresholds) -> Thresholds:
         """Counts belong to one model and its thresholds. What that missed is missed until shown otherwise."""
         return replace(self, often_cleared=earlier.often_cleared, kinds_named=None)
 

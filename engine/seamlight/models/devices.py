@@ -4,6 +4,8 @@ import ctypes
 import platform
 import sys
 
+lazy import torch
+
 # "cpu" is OpenVINO. "torch" is plain fp32 on the CPU: the reference that the others are held to.
 DEVICES = ("auto", "cuda", "mps", "cpu", "torch")
 
@@ -13,8 +15,6 @@ def best_device() -> str:
     apple_silicon = sys.platform == "darwin" and platform.machine() == "arm64"
     if not apple_silicon and not _has_cuda_driver():
         return "cpu"
-    import torch
-
     return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
 
 

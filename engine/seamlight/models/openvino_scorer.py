@@ -7,6 +7,8 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
+lazy import torch
+
 from seamlight.core.arrays import Picture
 from seamlight.core.progress import OnProgress, Progress
 from seamlight.errors import ModelError
@@ -16,6 +18,8 @@ from seamlight.models.scorer import LogOdds, Runtime, Scorer
 from seamlight.runtime.compiled import Compilation, processor_abilities, processor_name
 from seamlight.runtime.quiet_openvino import ov
 from seamlight.runtime.worker import Worker
+lazy from seamlight.models.detector import Scoring
+lazy from seamlight.models.networks import load_network
 
 # Two threads that first touch a tensor's data at once deadlock in OpenVINO's bindings, holding the GIL.
 _bindings = threading.Lock()
@@ -72,11 +76,6 @@ def _compiled(model: Model, on_progress: OnProgress) -> ov.CompiledModel:
 def _convert(model: Model, compilation: Compilation, on_progress: OnProgress) -> None:
     stage = "Preparing the detector for this processor (once)"
     on_progress(Progress(stage, 0, 4))
-    import torch
-
-    from seamlight.models.detector import Scoring
-    from seamlight.models.networks import load_network
-
     on_progress(Progress(stage, 1, 4))
     network = Scoring(load_network(model))
     on_progress(Progress(stage, 2, 4))

@@ -119,7 +119,7 @@ def rerun(
         for exhibit, kept in compared:
             subject = f"exhibit {exhibit.id} ({Path(exhibit.path).name}), compared with exhibit {kept.reference.id}"
             try:
-                ours, theirs = map(Part, map(locate, (exhibit, kept.reference)), kept.result.parts)
+                ours, theirs = map(Part, map(locate, (exhibit, kept.reference)), kept.result.parts, strict=False)
                 again = compare(ours, theirs, on_progress, worker)
                 yield Reproduction(subject, kept.result.agrees_with(again), comparison_wording.headline(again).lower())
             except SeamlightError as error:

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from statistics import median
 
+lazy from scipy.stats import binomtest
+
 from seamlight.adaptation.plan import Census
 from seamlight.analysis.reasons import REASONS
 from seamlight.analysis.results import Analysis, Kind, Outcome, Sample, Track, Verdict
@@ -198,8 +200,6 @@ def rate(events: int, total: int) -> str:
     """A count with its 95% Wilson interval."""
     if not total:
         return "none tested"
-    from scipy.stats import binomtest  # it takes most of a second to import
-
     low, high = binomtest(events, total).proportion_ci(method="wilson")
     return f"{events} of {total} ({low:.0%} to {high:.0%})"
 

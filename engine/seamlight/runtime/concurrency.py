@@ -3,13 +3,9 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
-from typing import TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
-def ahead(pool: Executor, job: Callable[[T], R], items: Iterable[T], lead: int) -> Iterator[R]:
+def ahead[T, R](pool: Executor, job: Callable[[T], R], items: Iterable[T], lead: int) -> Iterator[R]:
     """Like `pool.map`, but never more than `lead` items in front of the reader, which bounds the memory held."""
     coming: deque[Future[R]] = deque()
     for item in items:

@@ -15,13 +15,11 @@ import traceback
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 from functools import partial
-from typing import IO, Any, ParamSpec, TypeVar
+from typing import IO, Any
 
 from seamlight.core.progress import OnProgress, Progress
 from seamlight.errors import Cancelled, MediaError, SeamlightError
 
-P = ParamSpec("P")
-T = TypeVar("T")
 Message = tuple[str, Any]
 
 # -P keeps the working folder, which may hold evidence, off the import path.
@@ -51,11 +49,11 @@ class Worker:
         """Starts the child now and has it import `modules`, while the caller gets on with something else."""
         self._running(modules)
 
-    def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    def call[**P, T](self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         (result,) = self.stream(_once, partial(function, *args, **kwargs))
         return result
 
-    def watch(self, function: Callable[..., T], on_progress: OnProgress) -> T:
+    def watch[T](self, function: Callable[..., T], on_progress: OnProgress) -> T:
         """Calls a long job that takes `on_progress`. Raising `Cancelled` here ends the child at once."""
         with closing(self.stream(_watched, function)) as items:
             for item in items:
@@ -64,7 +62,7 @@ class Worker:
         result: T = item
         return result
 
-    def stream(self, function: Callable[P, Iterator[T]], *args: P.args, **kwargs: P.kwargs) -> Generator[T]:
+    def stream[**P, T](self, function: Callable[P, Iterator[T]], *args: P.args, **kwargs: P.kwargs) -> Generator[T]:
         """What the function yields. The child runs a little ahead; leaving early ends it."""
         child = self._running(())
         child.send((function, args, kwargs))
@@ -86,7 +84,7 @@ class Worker:
         self._closed = True
         self._stop()
 
-    def _running(self, modules: tuple[str, ...]) -> "_Child":
+    def _running(self, modules: tuple[str, ...]) -> _Child:
         with self._lock:
             if self._closed:
                 raise Cancelled

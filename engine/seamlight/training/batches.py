@@ -31,7 +31,7 @@ class Batches:
         genuine, forged, masks = zip(*(self._pair(rng, source) for source in sources), strict=True)
         seeds, degraded = [_seed(rng) for _ in sources], [rng.random() < source.degraded for source in sources]
         faces = genuine + forged
-        examples = list(map(self._example, seeds * 2, degraded * 2, faces, (None,) * count + masks))
+        examples = list(map(self._example, seeds * 2, degraded * 2, faces, (None,) * count + masks, strict=False))
         batch = {
             "crops": _crops(examples),
             "labels": torch.arange(2.0).repeat_interleave(count),
@@ -42,7 +42,7 @@ class Batches:
         }
         if self._recipe.method == "difld":
             twins = map(self._compressed, faces)
-            batch["compressed"] = _crops(list(map(self._example, seeds * 2, degraded * 2, twins)))
+            batch["compressed"] = _crops(list(map(self._example, seeds * 2, degraded * 2, twins, strict=False)))
         if self._target:
             drawn = (self._target[index] for index in rng.integers(len(self._target), size=len(faces)))
             batch["target"] = _crops([self._example(_seed(rng), True, face) for face in drawn])

@@ -28,7 +28,7 @@ class Features:
     def __len__(self) -> int:
         return len(self.log_odds)
 
-    def __getitem__(self, rows: NDArray[Any] | slice) -> "Features":
+    def __getitem__(self, rows: NDArray[Any] | slice) -> Features:
         return Features(self.zones[rows], self.surroundings[rows], self.log_odds[rows])
 
 

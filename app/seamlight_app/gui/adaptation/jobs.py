@@ -2,13 +2,11 @@
 
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from seamlight.adaptation.plan import Adaptation, Census, Plan
 from seamlight.core.progress import OnProgress
-
-if TYPE_CHECKING:
-    from seamlight.adaptation.intake import FaceCache
+lazy from seamlight.adaptation import job
+lazy from seamlight.adaptation.intake import FaceCache
 
 
 def count_faces(folder: Path, on_progress: OnProgress) -> Census:
@@ -16,19 +14,13 @@ def count_faces(folder: Path, on_progress: OnProgress) -> Census:
 
 
 def estimate(plan: Plan, on_progress: OnProgress) -> tuple[float, float]:
-    from seamlight.adaptation import job
-
     return job.estimate(plan, on_progress, _face_cache())
 
 
 def adapt(plan: Plan, out: Path, on_progress: OnProgress) -> Adaptation:
-    from seamlight.adaptation import job
-
     return job.adapt(plan, out, on_progress, _face_cache())
 
 
 @cache
-def _face_cache() -> "FaceCache":
-    from seamlight.adaptation.intake import FaceCache
-
+def _face_cache() -> FaceCache:
     return FaceCache()

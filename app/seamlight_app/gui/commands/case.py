@@ -16,6 +16,8 @@ from seamlight_app.gui.dialogs.export import ExportDialog
 from seamlight_app.gui.state.inspection import Inspection
 from seamlight_app.gui.state.playback import Playback
 from seamlight_app.gui.state.workspace import Workspace
+lazy from seamlight.cases.pictures import export_picture
+lazy from seamlight.datasets.demonstration import demonstration_clip
 
 # Evidence is known by its content, so every file is offered first.
 _MEDIA = (
@@ -123,8 +125,6 @@ class CaseCommands:
             return
 
         def export(destination: Path) -> str:
-            from seamlight.cases.pictures import export_picture
-
             export_picture(case, exhibit, screen.frame, face, destination, chores.worker, shown.source)
             return f"Saved {destination}"
 
@@ -143,6 +143,4 @@ class CaseCommands:
 
 
 def _demonstration_clip() -> Path:
-    from seamlight.datasets.demonstration import demonstration_clip
-
     return demonstration_clip()

@@ -9,6 +9,7 @@ from seamlight.explain.settings import WaveletSettings
 from seamlight.media.facts import Part
 from seamlight_app.gui.state.playback import Playback, Screen
 from seamlight_app.gui.widgets.images import to_image
+lazy from seamlight.comparison.views import pair_view
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,6 @@ class PairPlayback(Playback):
         self.open(kept.sources[0])
 
     def fetch(self, part: Part, frame: int, at: float, size: int | None, wavelets: WaveletSettings | None) -> Screen:
-        from seamlight.comparison.views import pair_view
-
         assert self.kept.result.alignment
         view = self._thread.worker.call(pair_view, *self.kept.sources, self.kept.result.alignment, frame, size)
         reference, difference = (None if each is None else to_image(each) for each in (view.reference, view.difference))

@@ -35,6 +35,7 @@ from seamlight_app.gui.widgets.common import (
     row,
     show_progress,
 )
+lazy from seamlight.reports.export import export_report
 
 _FIELDS = {
     "laboratory": "Laboratory",
@@ -154,8 +155,6 @@ class ExportDialog(QDialog):
             chores.dispatcher.post(self._show, progress)
 
         def write() -> Path:
-            from seamlight.reports.export import export_report
-
             remember(details)
             export_report(self._case, folder, details, chosen, watch)
             return folder

@@ -3,14 +3,13 @@
 import logging
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
 from seamlight.errors import Cancelled, SeamlightError
 from seamlight.runtime.worker import Worker
 
-T = TypeVar("T")
 OnError = Callable[[Exception], None]
 
 
@@ -50,7 +49,7 @@ class JobThread:
     def busy(self) -> bool:
         return self._working or bool(self._jobs)
 
-    def run(
+    def run[T](
         self,
         job: Callable[[], T],
         then: Callable[[T], object] | None = None,

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
@@ -24,9 +23,8 @@ from seamlight_app.gui.state.playback import Playback
 from seamlight_app.gui.state.shown import Position
 from seamlight_app.gui.state.workspace import Workspace
 from seamlight_app.gui.widgets.images import to_image
-
-if TYPE_CHECKING:
-    from seamlight.explain.views import FaceView
+lazy from seamlight.explain import colours, views
+lazy from seamlight.explain.views import FaceView, heat_view, thumbnails
 
 _SETTLE_MILLISECONDS = 60
 
@@ -89,8 +87,6 @@ class Inspection(QObject):
         """`then` gets each sample's position in the list and its picture."""
 
         def fetch() -> None:
-            from seamlight.explain.views import thumbnails
-
             for position, jpeg in self._details.worker.stream(thumbnails, part, [(s.frame, s.region) for s in samples]):
                 self._details.dispatcher.post(then, position, QImage.fromData(jpeg))
 
@@ -133,8 +129,6 @@ class Inspection(QObject):
             self.changed.emit()
 
     def _fetch(self, case: Case, request: Request) -> Inspected:
-        from seamlight.explain import views
-
         call, place, sample = self._details.worker.call, (request.part, request.frame), request.position.sample
         usable = sample.region if sample and not sample.declined else None
         if not sample:
@@ -166,15 +160,11 @@ class Inspection(QObject):
             self._models[sha256] = model
         return self._models[sha256]
 
-    def _add_heat(self, inspected: Inspected, view: "FaceView", crop: Picture, model: Model) -> Inspected:
-        from seamlight.explain.views import heat_view
-
+    def _add_heat(self, inspected: Inspected, view: FaceView, crop: Picture, model: Model) -> Inspected:
         heat = self._heat.worker.call(heat_view, view, crop, model)
         pictures = inspected.pictures | {"grad-cam": to_image(heat.over_face)}
         return replace(inspected, pictures=pictures, heat_layer=to_image(heat.layer), heat_note="")
 
 
 def _legends() -> dict[str, QImage]:
-    from seamlight.explain import colours
-
     return {"grad-cam": to_image(colours.legend(colours.HEAT)), "wavelet": to_image(colours.legend(colours.DETAIL))}

@@ -14,6 +14,7 @@ from seamlight.media.facts import MediaFacts, Part
 from seamlight.media.held import probe
 from seamlight_app.gui.state.background import JobThread
 from seamlight_app.gui.widgets.images import to_image
+lazy from seamlight.explain.views import screen_frame
 
 _FASTEST = 8
 
@@ -132,8 +133,6 @@ class Playback(QObject):
 
     def fetch(self, part: Part, frame: int, at: float, size: int | None, wavelets: WaveletSettings | None) -> Screen:
         """Runs on the player's thread."""
-        from seamlight.explain.views import screen_frame  # brings OpenCV, which the window must not wait for
-
         picture, detail = self._thread.worker.call(screen_frame, part, frame, size, wavelets)
         return Screen(frame, at, to_image(picture), None if detail is None else to_image(detail))
 

@@ -76,7 +76,7 @@ class Shown:
     def source(self) -> Part:
         return self.part.analysis.source._replace(path=self.path) if self.part else Part(self.path)
 
-    def with_results_of(self, live: "Shown") -> "Shown":
+    def with_results_of(self, live: Shown) -> Shown:
         return replace(
             self, path=live.path, run=None, review=live.review, part=live.part, faces=live.faces, compared=None
         )

@@ -12,6 +12,7 @@ from seamlight.media.facts import Part
 from seamlight.media.source import SOUND_RATE
 from seamlight_app.gui.state.background import JobThread
 from seamlight_app.gui.state.playback import Playback
+lazy from seamlight.media.sound import second_of_sound
 
 BACKENDS = [each for each in miniaudio.Backend if each.name not in ("NULL", "CUSTOM")]
 _PERIOD_MILLISECONDS, _PERIODS = 25, 3
@@ -100,8 +101,6 @@ class Sound(QObject):
             self._thread.run(partial(self._read, part, second), partial(self._keep, part, second))
 
     def _read(self, part: Part, second: int) -> Indices | None:
-        from seamlight.media.sound import second_of_sound  # brings PyAV, which the window must not wait for
-
         wanted = part == self._part and second in self._seconds  # scrubbing leaves many that no longer are
         return self._thread.worker.call(second_of_sound, part, second) if wanted else None
 

@@ -12,6 +12,7 @@ from seamlight.media.facts import Part
 from seamlight.media.held import release
 from seamlight_app.gui.state.background import JobThread
 from seamlight_app.gui.state.playback import Playback
+lazy from seamlight.media.sound import waveform
 
 
 class Traces(QObject):
@@ -40,8 +41,6 @@ class Traces(QObject):
             self._thread.run(partial(self._read, self._part, bool(facts and facts.audio_streams)), key="read")
 
     def _read(self, part: Part, has_sound: bool) -> None:
-        from seamlight.media.sound import waveform  # brings PyAV, which the window must not wait for
-
         worker, post = self._thread.worker, self._thread.dispatcher.post
         worker.call(release)
         if coding := worker.call(coding_of, part):
