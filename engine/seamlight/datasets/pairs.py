@@ -73,7 +73,7 @@ class LabelledPairs:
         index = int(rng.choice(len(self._forged.faces), p=self._chances[1]))
         forged, scene = self._forged.faces[index], self._forged.scenes[index] if self._forged.scenes else ""
         if scene and scene in self._by_scene and rng.random() < _SAME_SCENE_SHARE:
-            return Pair(self._genuine.faces[rng.choice(self._by_scene[scene])], forged, None)
+            return Pair(self._genuine.faces[int(rng.choice(self._by_scene[scene]))], forged, None)
         choice = rng.choice(len(self._sizes), _SIZE_CHOICE, p=self._chances[0])
         nearest = choice[np.abs(self._sizes[choice] - min(forged.region.side, _SHARP_ENOUGH)).argmin()]
         return Pair(self._genuine.faces[nearest], forged, None)

@@ -32,9 +32,9 @@ def palette(rng: Generator, face: Portrait) -> Picture:
     """Saved as a GIF. The face has only its share of the whole picture's colours."""
     image = Image.fromarray(face.picture)
     colours = Image.fromarray(face.picture[::5, ::5]).quantize(
-        int(2 ** rng.uniform(4, 8)), Image.Quantize(rng.choice([0, 2]))
+        int(2 ** rng.uniform(4, 8)), Image.Quantize(2 * int(rng.integers(2)))
     )
-    return np.asarray(image.quantize(palette=colours, dither=Image.Dither(rng.choice([0, 3]))).convert("RGB"))
+    return np.asarray(image.quantize(palette=colours, dither=Image.Dither(3 * int(rng.integers(2)))).convert("RGB"))
 
 
 def infrared(rng: Generator, face: Portrait) -> Picture:

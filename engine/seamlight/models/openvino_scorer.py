@@ -75,13 +75,11 @@ def _compiled(model: Model, on_progress: OnProgress) -> ov.CompiledModel:
 
 def _convert(model: Model, compilation: Compilation, on_progress: OnProgress) -> None:
     stage = "Preparing the detector for this processor (once)"
-    on_progress(Progress(stage, 0, 4))
-    on_progress(Progress(stage, 1, 4))
+    on_progress(Progress(stage, 0, 3))
     network = Scoring(load_network(model))
-    on_progress(Progress(stage, 2, 4))
+    on_progress(Progress(stage, 1, 3))
     example = torch.zeros(1, model.card.crop.pixels, model.card.crop.pixels, 3, dtype=torch.uint8)
     with torch.no_grad():
-        traced = torch.jit.trace(network, example, check_trace=False)
-        converted = ov.convert_model(traced, example_input=example, input=[(example.shape, ov.Type.u8)])
-    on_progress(Progress(stage, 3, 4))
+        converted = ov.convert_model(torch.export.export(network, (example,)), input=[example.shape])
+    on_progress(Progress(stage, 2, 3))
     compilation.store(converted)
