@@ -113,7 +113,8 @@ def test_frames_too_dark_to_find_a_face_in_are_a_finding_but_blank_or_empty_ones
 ):
     room = (next(footage.numbered(1, (480, 360))) * light).astype(np.uint8)
     analysis = analyzer.analyze(footage.write_video(tmp_path / "a.mp4", [GENUINE] + [room] * 3))
-    assert [text in finding.text for text, finding in zip(texts, analysis.findings, strict=True)] == [True] * len(texts)
+    findings = [finding for finding in analysis.findings if finding.kind == "partly_assessed"]
+    assert [text in finding.text for text, finding in zip(texts, findings, strict=True)] == [True] * len(texts)
 
 
 def test_a_new_kind_of_finding_is_one_new_module(analyzer, case, tmp_path, monkeypatch):

@@ -149,7 +149,7 @@ def test_easy_files_cannot_hide_the_false_alarms_of_one_origin_or_of_videos(anal
 
     assert upper(trials(2, "studio", 1)) < -2.9
     assert upper(trials(2, "webcam", 1), trials(58, "webcam", -3)) > 1
-    assert upper(trials(2, "studio", 1, frames=9)) > 1
+    assert upper(trials(2, "studio", 1, frames=2)) > 1
 
 
 @pytest.mark.parametrize("path", sorted((FOLDER / "recipes").iterdir()), ids=lambda path: path.stem)

@@ -82,7 +82,7 @@ class Store:
             if not self.read_only:
                 opened.enter_context(_sole_writer(self.path))
             # Even a reader opens for writing where it may: it must be able to roll back what a killed writer left.
-            connection = sqlite3.connect(f"{self.path.as_uri()}?mode=rw", 30, check_same_thread=False, uri=True)
+            connection = sqlite3.connect(f"{self.path.as_uri()}?mode=rw", timeout=30, check_same_thread=False, uri=True)
             opened.callback(connection.close)
             self._db = Database(connection, execute_plugins=False)
             self._check_format(mode)

@@ -15,7 +15,7 @@ from seamlight.media.held import Reader
 
 SAMPLES_PER_SECOND, LEAST_SAMPLES, MOST_SAMPLES = 1.5, 12, 1200
 SAME_PICTURE = 0.5  # the most mismatch
-_LEAST_MOVEMENT, _SAME_MOVEMENT = 0.02, 0.25  # an energy, and a correlation
+_LEAST_MOVEMENT, _SAME_MOVEMENT = 0.02, 0.4  # an energy, and a correlation
 _MOVEMENT_SECONDS, _MOST_MOVEMENTS = 0.2, 100
 _REFINING_PIXELS, _REFINING_PAIRS = 800, 3
 

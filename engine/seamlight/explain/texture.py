@@ -11,8 +11,8 @@ from seamlight.faces.records import Region
 from seamlight.faces.texture import fine_texture
 
 LEAST, MOST = 0.125, 8.0  # grey levels at the two ends of the colour scale, which is logarithmic
-_PRIOR = 0.1
-_SPREAD = 1.5  # pixels, at half size
+_SPREAD, _WIDE_SPREAD = 1.5, 4.0  # pixels, at half size
+_WIDE_SHARE = 0.05
 
 
 def texture_map(picture: Picture, gain: float = 1.0) -> Floats:
@@ -35,12 +35,11 @@ def averaged_texture(
 def _weighted(picture: Picture) -> Floats:
     """The weighted detail and the weight, which add up over pixels and over frames alike."""
     detail, weight = fine_texture(picture)
-    both = cv2.GaussianBlur(np.dstack([detail * weight, weight]), (0, 0), _SPREAD)
+    near, wide = (cv2.GaussianBlur(np.dstack([detail * weight, weight]), (0, 0), s) for s in (_SPREAD, _WIDE_SPREAD))
+    both = near + _WIDE_SHARE * wide  # where there is nothing but edges, the skin further off stands in
     return cv2.resize(both, None, fx=2, fy=2)[: picture.shape[0], : picture.shape[1]]
 
 
 def _scaled(weighted: Floats, gain: float) -> Floats:
-    detail, weight = weighted[..., 0], weighted[..., 1]
-    # Where there is nothing but edges, the picture's own average stands in.
-    level = gain * (detail + _PRIOR * detail.mean()) / (weight + _PRIOR * weight.mean() + 1e-12)
+    level = gain * weighted[..., 0] / (weighted[..., 1] + 1e-12)
     return np.log(level.clip(LEAST, MOST) / LEAST) / np.log(MOST / LEAST, dtype=np.float32)
