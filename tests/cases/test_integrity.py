@@ -14,7 +14,7 @@ from tests.cases.tampering import tamper
 CUT_OFF = """
 DELETE FROM audit WHERE id >= (SELECT id FROM audit WHERE subject = 'evidence' AND subject_id = 3);
 DELETE FROM runs WHERE evidence = 3; DELETE FROM descriptions WHERE evidence = 3;
-DELETE FROM locations WHERE evidence = 3; DELETE FROM evidence WHERE id = 3;
+DELETE FROM locations WHERE evidence = 3; DELETE FROM signatures WHERE id = 3; DELETE FROM evidence WHERE id = 3;
 UPDATE sqlite_sequence SET seq = (SELECT max(id) FROM audit)
 """
 

@@ -161,4 +161,4 @@ def test_each_named_recipe_reads_and_is_documented(path):
 def test_every_recipe_key_is_documented():
     for struct in (Recipe, CardText, Head, Part, DomainAlignment, Compression):
         for key in struct.__struct_fields__:
-            assert re.search(rf"`\[?{key}\b", TRAINING_PAGE.read_text()), key
+            assert re.search(rf"`\[*{key}\b", TRAINING_PAGE.read_text()), key
