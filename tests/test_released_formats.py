@@ -10,6 +10,7 @@ import torch
 from seamlight.analysis.results import Rules
 from seamlight.cases.case import Case
 from seamlight.media.credentials import Standing
+from seamlight.models.detector import Scoring
 from seamlight.models.file import read_model
 from seamlight.models.networks import load_network
 from seamlight.reports.rerun import rerun
@@ -33,6 +34,15 @@ def test_a_model_of_format_2_keeps_its_readout_and_its_lineage():
 def test_a_model_of_format_3_keeps_its_allowance():
     model = read_model(FIXTURES / "format-3.safetensors")
     assert load_network(model)(CROP).item() == pytest.approx(0.022, abs=0.002)
+
+
+def test_a_model_of_format_4_keeps_its_heads_and_what_it_finds_unfamiliar(run, exhibits):
+    model = read_model(FIXTURES / "format-4.safetensors")
+    assert (model.card.architecture.heads, model.card.thresholds.kinds_named) == (("swap", "lip-sync"), (2, 3))
+    assert Scoring(load_network(model))(CROP)[0].tolist() == pytest.approx([-0.215, 0.750, -1.328, -0.613], abs=0.003)
+    # It has only ever seen stripes.
+    line = json.loads(run("analyze", exhibits / "pair.png", "--model", model.path, "--json")[1])
+    assert (line["outcome"], line["score"], line["reason"]) == ("not_assessed", None, "unfamiliar")
 
 
 def test_a_case_of_format_1_opens_verifies_and_takes_more_work(tmp_path):

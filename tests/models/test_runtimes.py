@@ -43,10 +43,11 @@ def test_runtimes_agree_with_plain_fp32(starter, reference, device):
         assert [to_score(future.result().fused) for future in futures] == pytest.approx(expected, abs=TOLERANCE)
 
 
-def test_a_batch_too_large_for_the_gpu_is_split_and_keeps_its_order():
+@pytest.mark.parametrize("error", [torch.OutOfMemoryError(), RuntimeError("MPS backend out of memory")])
+def test_a_batch_too_large_for_the_gpu_is_split_and_keeps_its_order(error):
     def run(crops, room):
         if len(crops) > room:
-            raise torch.OutOfMemoryError
+            raise error
         return crops
 
     assert within_memory(partial(run, room=3), [*range(7)]) == [[0, 1, 2], [3, 4], [5, 6]]

@@ -1,6 +1,7 @@
 """seamlight analyze"""
 
 import json
+import sys
 from argparse import Namespace
 from contextlib import ExitStack
 from pathlib import Path
@@ -36,6 +37,8 @@ def run(arguments: Namespace) -> int:
             case = stack.enter_context(Case(arguments.case))
             case.other_files.add(inventory.others)
         analyzer = stack.enter_context(Analyzer(model, arguments.device, display))
+        if analyzer.unused_gpu:
+            display.say(analyzer.unused_gpu, sys.stderr)
 
         def analyze(path: Path) -> Analysis:
             def show(step: Progress) -> None:

@@ -22,7 +22,7 @@ def run(arguments: Namespace) -> int:
     ):
         shift = known_answer.largest_shift(analyzer)
     passed = shift <= known_answer.TOLERANCE
-    print(f"\nRuntime: {analyzer.runtime}")
+    print(f"\nRuntime: {analyzer.runtime}\n{analyzer.unused_gpu}".rstrip())
     print(f"Known answer: {'passed' if passed else 'FAILED'}, off by {shift:.3f} in log-odds", end=" ")
     print(
         f"(tolerance {known_answer.TOLERANCE})." + ("" if passed else " Do not rely on scores from this installation.")

@@ -181,10 +181,15 @@ class Window(QMainWindow):
         workspace.selected.connect(self._show_file)
         workspace.part_changed.connect(self._show_part)
         workspace.problem.connect(self._show_problem)
-        engine.loaded.connect(self.device.setText)
+        engine.loaded.connect(self._show_device)
         engine.needs_download.connect(self.welcome.download.setText)
         engine.progressed.connect(self._show_progress)
         engine.changed.connect(lambda: None if engine.current else self._show_progress(None))
+
+    def _show_device(self, running: str, unused_gpu: str) -> None:
+        self.device.setText(f"{running} · GPU not used" if unused_gpu else running)
+        if unused_gpu:
+            self.notice.say(unused_gpu)
 
     def _warm_up(self) -> None:
         self.workspace.engine.warm_up()

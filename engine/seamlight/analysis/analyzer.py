@@ -57,7 +57,7 @@ class Analyzer:
         except BaseException:
             self._workers[-1].close()
             raise
-        self.runtime = self._scorer.runtime
+        self.runtime, self.unused_gpu = self._scorer.runtime, self._scorer.unused_gpu
 
     def analyze(
         self,

@@ -1,10 +1,12 @@
 """Every tag in a file: EXIF, XMP, IPTC, PNG text and a container's own. This runs in the worker process."""
 
 import re
+import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 from xml.etree.ElementTree import Element
 
+from av import UnusedOptionWarning
 from defusedxml.ElementTree import fromstring
 from PIL import ExifTags, Image, IptcImagePlugin, PngImagePlugin
 
@@ -65,7 +67,9 @@ def xmp_tags(image: Image.Image) -> Iterator[Tag]:
 
 
 def container_tags(content: Content) -> Iterator[Tag]:
-    with open_container(content, {"export_all": "1", "export_xmp": "1"}) as container:
+    with warnings.catch_warnings(action="ignore", category=UnusedOptionWarning):  # only MOV's demuxer has these
+        container = open_container(content, {"export_all": "1", "export_xmp": "1"})
+    with container:
         groups = {"Container": dict(container.metadata)}
         groups |= {f"Stream {each.index + 1} ({each.type})": each.metadata for each in container.streams}
         groups |= {f"Chapter {number}": each["metadata"] for number, each in enumerate(container.chapters(), 1)}

@@ -1,4 +1,4 @@
-"""Getting crops onto a device, in batches that fit it."""
+"""Getting networks and crops onto a device, in batches that fit it."""
 
 from collections.abc import Callable, Sequence
 
@@ -11,6 +11,20 @@ from seamlight.errors import ModelError
 from seamlight.models.detector import Detector
 
 
+def out_of_memory(error: RuntimeError) -> bool:
+    """Apple's MPS raises a plain `RuntimeError`."""
+    return isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)
+
+
+def moved[T: torch.nn.Module](network: T, device: torch.device) -> T:
+    try:
+        return network.to(device)
+    except RuntimeError as error:
+        if not out_of_memory(error):
+            raise
+        raise ModelError("the GPU has no memory left for the detector: free some, or use --device cpu") from error
+
+
 def as_batch(crops: Sequence[Picture], device: torch.device) -> Tensor:
     batch = torch.from_numpy(np.stack(crops))
     return batch.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else batch.to(device)
@@ -20,7 +34,9 @@ def within_memory[T](run: Callable[[Sequence[Picture]], T], crops: Sequence[Pict
     """What `run` gives for the whole batch or, if the GPU runs out of memory, for each of its parts."""
     try:
         return [run(crops)]
-    except torch.OutOfMemoryError as error:
+    except RuntimeError as error:
+        if not out_of_memory(error):
+            raise
         if len(crops) == 1:
             raise ModelError("the GPU has no memory left for even one face: free some, or use --device cpu") from error
     # Outside the handler, whose traceback holds on to the failed batch's activations.

@@ -13,6 +13,7 @@ from seamlight.core.progress import OnProgress, ignore
 from seamlight.errors import BackboneError, ModelError, SeamlightError
 from seamlight.models import legacy
 from seamlight.models.backbones import backbone_file
+from seamlight.models.batching import moved
 from seamlight.models.card import Architecture, Backbone, Crop, ModelCard
 from seamlight.models.classifier import Classifier, TwoBranch
 from seamlight.models.detector import Detector
@@ -62,7 +63,7 @@ def own_state(module: nn.Module) -> dict[str, Tensor]:
 
 
 def torch_device(name: str = "auto") -> torch.device:
-    name = best_device() if name == "auto" else name
+    name = best_device().device if name == "auto" else name
     available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
     if name in available and not available[name]:
         raise SeamlightError(f"the device {name} is not available on this machine")
@@ -72,7 +73,7 @@ def torch_device(name: str = "auto") -> torch.device:
 def placed(network: Detector, device: str = "auto") -> Detector:
     """The network itself, made ready to measure or train on one of `DEVICES`."""
     network.full_precision = device == "torch"
-    return network.to(torch_device(device))
+    return moved(network, torch_device(device))
 
 
 def _empty_backbone(architecture: Architecture, backbone: Backbone, crop: Crop) -> Any:

@@ -33,6 +33,7 @@ class Scorer(ABC):
     """Safe to share between threads."""
 
     runtime: Runtime
+    unused_gpu = ""  # why not the GPU, where there is one and the device was left to Seamlight
 
     def __init__(self, model: Model) -> None:
         self._head_names = model.card.architecture.head_names

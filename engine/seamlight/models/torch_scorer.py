@@ -10,7 +10,7 @@ import torch
 
 from seamlight.core.arrays import Picture
 from seamlight.core.progress import OnProgress
-from seamlight.models.batching import as_batch, within_memory
+from seamlight.models.batching import as_batch, moved, within_memory
 from seamlight.models.detector import Scoring
 from seamlight.models.file import Model
 from seamlight.models.networks import load_network, torch_device
@@ -26,7 +26,7 @@ class TorchScorer(Scorer):
         super().__init__(model)
         self._device = torch_device(device)
         self._half = self._device.type == "cuda"
-        self._network = Scoring(load_network(model, on_progress)).to(self._device)
+        self._network = moved(Scoring(load_network(model, on_progress)), self._device)
         self._largest_batch = 1 if self._device.type == "cpu" else 128
         name = torch.cuda.get_device_name(self._device) if self._half else self._device.type.upper()
         self.runtime = Runtime("PyTorch", name, "fp16" if self._half else "fp32")

@@ -10,6 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from seamlight.models.pooling import pooled
+
 GRID = 10
 ZONES = ("surroundings", "eyes", "nose", "mouth")
 # How fast the parent's vote fades below its threshold.
@@ -27,15 +29,15 @@ def _zone_weights() -> Tensor:
 
 def _on_grid(stage: Tensor) -> Tensor:
     standard = functional.layer_norm(stage.float().permute(0, 2, 3, 1), stage.shape[1:2]).permute(0, 3, 1, 2)
-    return standard if standard.shape[-1] == GRID else functional.adaptive_avg_pool2d(standard, GRID)
+    return standard if standard.shape[-1] == GRID else pooled(standard, GRID)
 
 
 def zone_features(stages: Sequence[Tensor], embedding: Tensor) -> tuple[Tensor, Tensor]:
     """The rows that the head is linear in, and their part from the surroundings, which a forgery leaves alone."""
     weights = _zone_weights().to(embedding.device)
-    pooled = [torch.einsum("nchw,zhw->nzc", _on_grid(stage), weights) for stage in stages]
-    surroundings = torch.cat([each[:, 0] for each in pooled[:3]], 1)
-    return torch.cat([*(each.flatten(1) for each in pooled), embedding.float()], 1), surroundings
+    means = [torch.einsum("nchw,zhw->nzc", _on_grid(stage), weights) for stage in stages]
+    surroundings = torch.cat([each[:, 0] for each in means[:3]], 1)
+    return torch.cat([*(each.flatten(1) for each in means), embedding.float()], 1), surroundings
 
 
 def with_parents_vote(own: Tensor, parent: Tensor, threshold: Tensor | float) -> Tensor:

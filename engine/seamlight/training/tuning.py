@@ -13,7 +13,7 @@ from torch import nn
 from seamlight.core.progress import Progress
 from seamlight.datasets.portraits import Portrait
 from seamlight.errors import ModelError
-from seamlight.models.batching import cpu_autocast
+from seamlight.models.batching import cpu_autocast, out_of_memory
 from seamlight.models.detector import Detector
 from seamlight.models.low_rank_vit import LowRankVit
 from seamlight.models.networks import own_state, placed, torch_device
@@ -53,7 +53,10 @@ def tune(network: Detector, data: TrainingFaces, recipe: Recipe, device: str, ch
         try:
             for step in fit(method, batches, schedule, torch_device(device), checkpoints / f"{stage}.pt"):
                 yield Progress(stage, step.done, schedule.steps, step.losses)
-        except torch.OutOfMemoryError as error:  # a smaller batch would be another recipe, so it is the user's choice
+        except RuntimeError as error:
+            if not out_of_memory(error):
+                raise
+            # A smaller batch would be another recipe, so it is the user's choice.
             raise ModelError("the GPU ran out of memory: free some, or lower the recipe's pairs") from error
 
     batches, options = data.batches(recipe), recipe.adaptation

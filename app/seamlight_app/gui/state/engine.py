@@ -38,7 +38,7 @@ class Engine(QObject):
 
     changed = Signal()  # the queue, or whether it is paused
     progressed = Signal(object)
-    loaded = Signal(str)  # the model and the device, in words
+    loaded = Signal(str, str)  # the model and the device, in words; why a GPU goes unused
     needs_download = Signal(str)
     results_so_far = Signal(object)
     ended = Signal(object, object)  # a job, and its run's id or the error that stopped it
@@ -137,7 +137,8 @@ class Engine(QObject):
                 self._analyzer.close()
                 self._analyzer = None
             self._analyzer = Analyzer(model, on_progress=partial(self._report, job), low_priority=True)
-            self._thread.dispatcher.post(self.loaded.emit, f"{model.card.name} · {self._analyzer.runtime}")
+            running = f"{model.card.name} · {self._analyzer.runtime}"
+            self._thread.dispatcher.post(self.loaded.emit, running, self._analyzer.unused_gpu)
         if self._closed:
             self._analyzer.close()
         return self._analyzer

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from seamlight.models.low_rank_vit import LowRankVit
+from seamlight.models.pooling import pooled
 from seamlight.training.trainer import Batch, Losses
 
 _KIND_WEIGHT = 0.15
@@ -36,7 +37,7 @@ class Paired(nn.Module):
         self.network, self._dropout = network, dropout
 
     def forward(self, batch: Batch) -> Losses:
-        shares = functional.adaptive_avg_pool2d(batch["masks"], self.network.vit.patch_embed.grid_size).flatten(1)
+        shares = pooled(batch["masks"], self.network.vit.patch_embed.grid_size[0]).flatten(1).clamp(0, 1)
         kept = self._kept(shares, int(batch["seed"]))
         opinions, labels, kinds = self.network.opinions(batch["crops"], kept), batch["labels"], batch["kinds"]
         own = kinds.repeat(2)[:, None]
