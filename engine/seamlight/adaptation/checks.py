@@ -14,7 +14,7 @@ from seamlight.models.card import Check, Thresholds
 FEWEST_EXAMPLES = 12
 _CHANCE_PAIRS = 0.05  # of files have a look-alike in a folder of unrelated ones
 _SURROUNDINGS_TELL = 0.9
-_FEWEST_PAIRS, _MOST_PAIRS = 4, 0.8  # a count, and a share
+_FEWEST_PAIRS = 5
 _MOST_AUC_LOST = 0.06  # the blends are of faces that the parent scores low, which flatters it by a few points
 _MOST_CHANGE = 0.02
 _LEAST_AGREEMENT = 0.1
@@ -62,7 +62,7 @@ def in_the_face(table: Table, fit: Fit) -> Check:
     # A ViT's attention lets a faint echo of the face into the surroundings, which a clean pair is enough to show.
     first, second = fit.known.pairs.T
     overall, outside = ((k[first, first] + k[second, second] - 2 * k[first, second]) for k in (fit.kernel, fit.control))
-    if share > _SURROUNDINGS_TELL and (outside < overall).sum() > max(_FEWEST_PAIRS, _MOST_PAIRS * len(first)):
+    if share > _SURROUNDINGS_TELL and len(first) >= _FEWEST_PAIRS and np.median(outside) < np.median(overall):
         return Check(name, True, "Look-alike files differ more in the face than around it.")
     finding = f"The surroundings alone explain {min(share, 1):.0%} as much as the whole picture"
     if share > _SURROUNDINGS_TELL:
