@@ -9,15 +9,16 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+import torch
 
 from seamlight.cases.case import Case
-from seamlight.core.log_odds import to_score
 from seamlight.core.progress import Progress
 from seamlight.datasets.facesets import collect_faces
 from seamlight.datasets.labelled import LabelledFile
 from seamlight.faces.geometry import crop_face
-from seamlight.models.file import read_model, write_model
-from seamlight.models.networks import load_network
+from seamlight.models.card import Thresholds
+from seamlight.models.file import read_model
+from seamlight.models.networks import load_network, save_network
 from seamlight.reports import checksums
 from seamlight.training.features import features_of
 from seamlight.training.job import train
@@ -54,14 +55,16 @@ def quick_model(tmp_path_factory):
     """It loads in a moment, and tells this one face from its blend."""
     folder = relit_pairs(tmp_path_factory.mktemp("quick") / "set", 10, seed=1)
     faces, _ = collect_faces([LabelledFile(path, "b" in path.stem, "set") for path in sorted(folder.iterdir())], 1)
-    recipe = Recipe(
-        architecture="classifier", backbone="resnet-18", pixels=64, steps=30, pairs=4, labelled_share=1, degrade=False
-    )
+    recipe = Recipe(architecture="classifier", backbone="resnet-18", pixels=64, steps=1, pairs=2)
     model = train(faces, recipe, folder / "model", "cpu")
     crops = [crop_face(face.portrait.picture, face.portrait.region, 64, recipe.margin) for face in faces]
-    halfway = to_score(float(features_of(load_network(model), crops, Progress("")).log_odds.mean()))
-    card = replace(model.card, thresholds=replace(model.card.thresholds, lower=halfway, upper=halfway))
-    return write_model(folder / "with thresholds", card, model.tensors())
+    network = load_network(model)
+    zones = torch.from_numpy(features_of(network, crops, Progress("")).zones)
+    shift = (zones[1::2] - zones[::2]).mean(0)
+    network.add_head(64).assign(4 * shift / (shift @ shift), zones.mean(0), 0.0, 0.0, threshold=100)
+    architecture = replace(model.card.architecture, readouts=1)
+    card = replace(model.card, architecture=architecture, thresholds=Thresholds(0.5, 0.5, 1.0, "halfway"))
+    return save_network(folder / "with a head", network, card)
 
 
 def kill_at_random(processes, count, words, check, reset):
@@ -82,6 +85,7 @@ def kill_at_random(processes, count, words, check, reset):
     reset()
     while count:
         ended = ended_within(rng.uniform(0, whole))
+        whole *= 0.9 if ended else 1  # the first run may have been a slow one
         count -= not ended
         found = check()
         assert found == expected if ended else found in (expected, None)

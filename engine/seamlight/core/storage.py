@@ -3,7 +3,7 @@
 import hashlib
 import os
 import shutil
-import tempfile
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,7 +15,7 @@ from filelock import FileLock
 from seamlight.core.progress import OnProgress, Progress, ignore
 from seamlight.errors import SeamlightError
 
-_SCRATCH, _IN_USE = ".seamlight-partial-", ".in-use"
+_SCRATCH = ".seamlight-partial-"
 
 
 def home() -> Path:
@@ -45,13 +45,26 @@ def sha256_of_stream(file: IO[bytes], size: int, on_progress: OnProgress = ignor
 @contextmanager
 def scratch_in(parent: Path) -> Iterator[Path]:
     """A private, temporary folder. Any that a killed process left in the same place is removed: it may hold faces."""
-    for lock in parent.glob(f"{_SCRATCH}*/{_IN_USE}"):
-        with suppress(OSError):  # it is in use, or someone else's
-            with FileLock(lock, 0):
-                pass
-            shutil.rmtree(lock.parent)
-    with tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=parent) as folder, FileLock(Path(folder, _IN_USE)):
-        yield Path(folder)
+    for left in {path.with_suffix("") for path in parent.glob(f"{_SCRATCH}*")}:
+        with suppress(OSError), _removed_afterwards(left, wait=0):  # unless it is in use, or someone else's
+            pass
+    folder = parent / f"{_SCRATCH}{uuid.uuid4().hex[:12]}"
+    with _removed_afterwards(folder, wait=-1):
+        folder.mkdir(mode=0o700)
+        yield folder
+
+
+@contextmanager
+def _removed_afterwards(folder: Path, wait: int) -> Iterator[None]:
+    """The lock lies beside the folder and outlasts it, so a kill at any moment leaves nothing that seems in use."""
+    lock = folder.with_suffix(".lock")
+    with FileLock(lock, wait):
+        try:
+            yield
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+            with suppress(PermissionError):  # on Windows, releasing it removes it
+                lock.unlink()
 
 
 @contextmanager
