@@ -30,12 +30,13 @@ def _probes_needed(questioned_seconds: float, reference_seconds: float) -> int:
 def place(questioned: Skim, reference: Skim) -> Floats | None:
     """Each guess pairs one frame of each file, and is judged by how well the frames around them then match."""
     best, least, probes = None, np.inf, list(questioned.probes)
+    uncropped = _whole_frames(questioned, reference)
     enough = max(2, _probes_needed(questioned.times[-1], reference.times[-1]))
     # The middle one first, and each next one far from the last.
     order = np.argsort(((np.arange(len(probes)) - len(probes) // 2) * _GOLDEN_RATIO) % 1)
     for tried, probe in enumerate((probes[position] for position in order), 1):
-        for guesses in (_whole_frames, _by_keypoints):
-            for transform, frame in guesses(questioned, reference, probe):
+        for guesses in (uncropped[probe], _by_keypoints(questioned, reference, probe)):
+            for transform, frame in guesses:
                 heartbeat()
                 for speed in speeds(questioned, reference):
                     mismatch, closer = _judged(questioned, reference, transform, (probe, frame), speed)
@@ -48,14 +49,15 @@ def place(questioned: Skim, reference: Skim) -> Floats | None:
     return best
 
 
-def _whole_frames(questioned: Skim, reference: Skim, probe: int) -> Iterator[tuple[Floats, int]]:
-    """A copy that was not cropped needs no keypoints, which a tiny or smooth picture may lack."""
+def _whole_frames(questioned: Skim, reference: Skim) -> dict[int, list[tuple[Floats, int]]]:
+    """Each probe's guesses if the copy was not cropped. They need no keypoints, which a smooth picture may lack."""
+    guesses: dict[int, list[tuple[Floats, int]]] = {probe: [] for probe in questioned.probes}
     for mirrored in (False, True):
         transform = geometry.between(questioned.content, reference.content, mirrored)
         if (overlap := Overlap(questioned, reference, transform)).usable:
-            ours, keys = overlap.questioned(np.array([probe]))[0], np.array(list(reference.keys) or [0])
-            around = np.r_[tuple(_either_way(reference, keys[(overlap.reference(keys) @ ours).argmax()]))]
-            yield transform, int(around[(overlap.reference(around) @ ours).argmax()])
+            for probe, row in zip(guesses, overlap.mismatches(np.array([*guesses])), strict=True):
+                guesses[probe].append((transform, int(row.argmin())))
+    return guesses
 
 
 def _by_keypoints(questioned: Skim, reference: Skim, probe: int) -> Iterator[tuple[Floats, int]]:
