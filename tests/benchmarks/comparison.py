@@ -6,18 +6,17 @@ python -m tests.benchmarks.comparison DATA [--choosing] [--speed]
 import argparse
 import random
 import subprocess
-import time
 from collections import Counter, defaultdict
 from pathlib import Path
 
-import av
-
+from seamlight.comparison.compare import compare
 from seamlight.comparison.examination import examine
 from seamlight.core.storage import cache
 from seamlight.media.facts import Part
 from tests.benchmarks import clips
+from tests.benchmarks.analysis import decode
 from tests.benchmarks.edited_pairs import edited, pairs
-from tests.benchmarks.timing import show
+from tests.benchmarks.timing import seconds, show
 
 
 def accuracy(data: Path, choosing: bool) -> None:
@@ -55,18 +54,14 @@ def accuracy(data: Path, choosing: bool) -> None:
 
 
 def speed() -> None:
-    """In processor time, so that it holds on a busy machine. The copy differs throughout, which costs the most."""
+    """The copy differs throughout, which costs the most."""
     source, copy = clips.talking_head(30), cache("benchmarks") / "head-30s-blotted.mp4"
     if not copy.exists():
         blot = "-vf", "drawbox=900:500:120:80:gray:fill", "-preset", "veryfast"
         subprocess.run(["ffmpeg", "-v", "error", "-i", source, *blot, copy], check=True)
-    files, began = [clips.looped(each, 4) for each in (copy, source)], time.process_time()
-    for path in files:
-        with av.open(str(path)) as container:
-            sum(1 for _ in container.decode(video=0))
-    decoded = time.process_time()
-    result = examine(*map(Part, files))
-    decoding, comparing = decoded - began, time.process_time() - decoded
+    files, results = [clips.looped(each, 4) for each in (copy, source)], []
+    decoding, comparing = seconds(lambda: list(map(decode, files))), seconds(lambda: results.append(compare(*files)))
+    (result,) = results
     show("Two minutes of 1080p", f"{comparing:.0f} s, {comparing / decoding:.1f} × decoding both ({decoding:.0f} s)")
     show("Frames compared, and changes", f"{result.frames_compared}, {len(result.changes)}")
 

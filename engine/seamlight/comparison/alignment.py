@@ -8,12 +8,11 @@ import numpy as np
 from seamlight.comparison import geometry
 from seamlight.comparison.placing import place
 from seamlight.comparison.records import Alignment, Segment
-from seamlight.comparison.skim import Skim, nearest
+from seamlight.comparison.skim import LEAST_SAMPLES, Skim, nearest
 from seamlight.comparison.timing import Overlap, Timing, best_timing, by_movement
 from seamlight.core.arrays import Floats, Indices
 from seamlight.media.held import Reader
 
-SAMPLES_PER_SECOND, LEAST_SAMPLES, MOST_SAMPLES = 1.5, 12, 1200
 SAME_PICTURE = 0.5  # the most mismatch
 _LEAST_MOVEMENT, _SAME_MOVEMENT = 0.02, 0.4  # an energy, and a correlation
 _MOVEMENT_SECONDS, _MOST_MOVEMENTS = 0.2, 100
@@ -32,8 +31,7 @@ def align(questioned: Skim, reference: Skim, readers: tuple[Reader, Reader]) -> 
     transform = place(questioned, reference)
     if transform is None:
         return None
-    count = np.clip(round(questioned.times[-1] * SAMPLES_PER_SECOND) + 1, LEAST_SAMPLES, MOST_SAMPLES)
-    samples = np.unique(nearest(questioned.times, np.linspace(0, questioned.times[-1], count)))
+    samples = np.array([*questioned.samples])
     times = questioned.times[samples]
     # Better timing gives better geometry, and the other way round.
     for last in (False, True):

@@ -1,13 +1,14 @@
 """One comparison from start to end. This runs in the worker process."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import groupby
 
 from seamlight.analysis import sampling
 from seamlight.comparison.alignment import align
 from seamlight.comparison.changes import SpotFinder, changes_in
-from seamlight.comparison.pairing import pair_at
+from seamlight.comparison.pairing import Pair, pair_at
 from seamlight.comparison.placing import probe_count
 from seamlight.comparison.records import Comparison, Stretch
 from seamlight.comparison.skim import skim
@@ -16,6 +17,7 @@ from seamlight.errors import MediaError
 from seamlight.media.facts import Part
 from seamlight.media.files import named, open_media
 from seamlight.media.held import Reader
+from seamlight.runtime.concurrency import ahead
 
 MOST_FRAMES = 110_000  # an hour at 30 a second
 _KEPT_FRAMES = 4
@@ -34,12 +36,19 @@ def examine(questioned: Part, reference: Part, on_progress: OnProgress = ignore)
         if not (aligned := align(ours, theirs, readers)):
             return Comparison(parts, other_parts=other_parts)
         alignment, samples, partners, same_movement = aligned
+        matched = {frame: each for frame, each in zip(samples.tolist(), partners.tolist(), strict=True) if each >= 0}
+
+        def paired(frame: int) -> Pair | None:
+            with suppress(MediaError):  # it is then listed as not compared
+                return pair_at(readers, alignment, frame, matched[frame], ours.samples[frame])
+            return None
+
         finder, spots = SpotFinder(), {}
-        for done, (frame, partner) in enumerate(zip(samples.tolist(), partners.tolist(), strict=True)):
-            on_progress(Progress("Comparing", done, len(samples)))
-            if partner >= 0:
-                with suppress(MediaError):  # it is then listed as not compared
-                    spots[frame] = finder.spots(pair_at(readers, alignment, frame, partner))
+        pairs = ahead(stack.enter_context(ThreadPoolExecutor(1, "decoder")), paired, matched, 2)
+        for done, (frame, pair) in enumerate(zip(matched, pairs, strict=True)):
+            on_progress(Progress("Comparing", done, len(matched)))
+            if pair:
+                spots[frame] = finder.spots(pair)
     spans = sampling.spans(ours.times, facts.duration, samples.tolist())
     gaps = (list(run) for compared, run in groupby(spans, spots.__contains__) if not compared)
     not_compared = tuple(Stretch(spans[run[0]][0], spans[run[-1]][1]) for run in gaps)

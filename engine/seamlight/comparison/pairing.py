@@ -29,15 +29,22 @@ class Pair:
     reference_frame: int
 
 
-def pair_at(readers: tuple[Reader, Reader], alignment: Alignment, frame: int, near: int) -> Pair:
-    """At the lower of the two resolutions. The partner is the best of the reference's frames around `near`."""
+def pair_at(
+    readers: tuple[Reader, Reader], alignment: Alignment, frame: int, near: int, kept: geometry.View | None = None
+) -> Pair:
+    """At the lower of the two resolutions. The partner is the best of the reference's frames around `near`.
+
+    `kept` is a copy of the questioned frame, which is used if it is large enough.
+    """
     ours, theirs = readers
     whole, other = (geometry.whole_of(reader.source.facts) for reader in readers)
     transform, box = np.vstack([alignment.matrix, (0, 0, 1)]), alignment.area
     scale = min(1, 1 / alignment.scale, (MOST_PIXELS / (box.width * box.height)) ** 0.5)
     size = geometry.fitted(box, scale * max(box[2:]))
     small = geometry.fitted(box, min(max(size), _CHOOSING_PIXELS))
-    questioned = geometry.warp(geometry.View(ours.picture(frame), whole), np.eye(3), box, size)
+    if kept is None or kept.pixels.shape[1] < scale * whole.width:
+        kept = geometry.View(ours.picture(frame), whole)
+    questioned = geometry.warp(kept, np.eye(3), box, size)
     grey_size = geometry.fitted(other, min(max(other), max(other) * small[0] / box.width * alignment.scale))
     greys = {}
     for index in (near - 1, near, near + 1):
