@@ -12,6 +12,7 @@
   not_assessed: luma(105),
 )
 #let fonts = ("Libertinus Serif", "DejaVu Sans", "Noto Sans CJK JP")
+#let current-exhibit = state("exhibit", none)
 
 #set document(title: ("Face forgery examination " + data.case_number).trim())
 #set text(font: fonts, size: 10.5pt, lang: "en", region: "gb", hyphenate: false, ligatures: false)
@@ -19,6 +20,14 @@
 #set page(
   paper: if data.paper == "letter" { "us-letter" } else { "a4" },
   margin: (x: 20mm, top: 20mm, bottom: 22mm),
+  // Every page names its exhibits. The first one here may have begun on an earlier page.
+  header: context {
+    let carried = current-exhibit.get()
+    let begun = query(<exhibit>).filter(mark => mark.location().page() == here().page())
+    let at-top = begun != () and begun.first().location().position().y < 26mm
+    let names = (if carried != none and not at-top { (carried + " (continued)",) }) + begun.map(mark => mark.value)
+    if names != () { box(height: 1.2em, clip: true, inset: (top: 2pt), text(8.5pt, fill: faint, names.join(" · "))) }
+  },
   footer: context {
     set text(8.5pt, fill: faint)
     line(length: 100%, stroke: rule)
@@ -97,7 +106,7 @@
     column-gutter: 1.4mm,
     ..frame.pictures.map(name => stack(
       spacing: 1.3mm,
-      image(frame.stem + "-" + name + ".png", width: 100%, height: 30mm, fit: "contain", alt: titles.at(name)),
+      image(frame.stem + "-" + name + ".png", width: 100%, height: if frame.pictures.len() > 1 { 30mm } else { 13mm }, fit: "contain", alt: titles.at(name)),
       align(center, text(7.8pt, fill: faint, titles.at(name))),
     )),
   )
@@ -108,6 +117,31 @@
     legend("wavelet", words.wavelet + " (Haar wavelet)", "none", "much")
   }
 })
+
+#let whole-frames(whole) = {
+  // Three abreast for upright pictures, two for wide ones.
+  let width = calc.min(83mm, 47mm * whole.aspect)
+  let height = width / whole.aspect
+  if whole.frames != () {
+    block(above: 1em, grid(
+      columns: (calc.max(width, 40mm),) * calc.floor(173mm / (calc.max(width, 40mm) + 3mm)),
+      gutter: 3mm,
+      ..whole.frames.map(frame => block(breakable: false, {
+        box(width: width, height: height, clip: true, {
+          image(frame.image, width: 100%, height: 100%, fit: "stretch", scaling: auto, alt: frame.caption)
+          for face in frame.boxes {
+            let (x, y, across, down) = face.box
+            let tone = tones.at(face.kind)
+            place(top + left, dx: x * width, dy: y * height, rect(width: across * width, height: down * height, stroke: 1pt + tone))
+            place(top + left, dx: calc.min(x * width, width - 12mm), dy: calc.max(0mm, y * height - 3.2mm), box(fill: tone, inset: 1.5pt, text(7.5pt, fill: white, weight: "bold", face.name)))
+          }
+        })
+        block(above: 1.3mm, text(7.8pt, fill: faint, narrow(frame.caption)))
+      })),
+    ))
+  }
+  if whole.remarks != () { small(whole.remarks.join(" ")) }
+}
 
 #let face-section(face) = {
   block(breakable: false, sticky: true, above: 1.4em, {
@@ -161,10 +195,14 @@
 }
 
 #let exhibit-section(exhibit) = {
-  pagebreak(weak: true)
-  [#heading[Exhibit #exhibit.number: #exhibit.name] #label("exhibit-" + str(exhibit.number))]
+  let name = "Exhibit " + str(exhibit.number) + ": " + exhibit.name
+  block(breakable: false, sticky: true, above: 2.6em, below: 0.8em, {
+    [#metadata(name) <exhibit>]
+    current-exhibit.update(name)
+    [#heading[Exhibit #exhibit.number: #exhibit.name] #label("exhibit-" + str(exhibit.number))]
+  })
   let tone = tones.at(exhibit.verdict.kind)
-  block(width: 100%, inset: 9pt, fill: tone.lighten(94%), stroke: (left: 2.5pt + tone), grid(
+  block(breakable: false, sticky: true, width: 100%, inset: 9pt, fill: tone.lighten(94%), stroke: (left: 2.5pt + tone), grid(
     columns: (1fr, auto),
     column-gutter: 7mm,
     [#text(12pt, outcome(exhibit.verdict, key: "text")) \ #text(9.6pt, (exhibit.meaning, ..exhibit.remarks, ..exhibit.lineage).join(" "))],
@@ -190,6 +228,7 @@
         pairs(part.facts)
       })
     }
+    whole-frames(part.whole)
     part.faces.map(face-section).join()
   }
   for lanes in exhibit.lanes {
@@ -263,7 +302,7 @@
 #words.what_was_done
 
 *#data.summary* #data.left_out
-#if data.unread != () [#data.unread.len() more could not be taken in.]
+#if data.unread != () [#data.unread.len() more could not be added to the case.]
 #if data.others != none { data.others.count }
 
 #let few = data.exhibits.filter(exhibit => exhibit.same_as == none).len() <= 8
@@ -284,14 +323,15 @@
   overview(data.exhibits)
 }
 #if data.unread != () [
-  == Files that could not be taken in
+  == Files that could not be added to the case
   #listing((1fr, 1fr), ("File", "Cause"), data.unread)
 ]
 
+#pagebreak(weak: true)
 #data.exhibits.map(exhibit-section).join()
+#current-exhibit.update(none)
 
 #if data.groups != () [
-  #pagebreak(weak: true)
   = Copies among the exhibits
   #words.copies
   #for group in data.groups [
@@ -357,7 +397,6 @@
 ]
 
 #if data.others != none [
-  #pagebreak(weak: true)
   = Appendix: other files
   #data.others.count #data.others.note
   #listing((1fr, auto, auto), ("File", "Bytes", "Kind"), data.others.rows, size: 8.8pt)

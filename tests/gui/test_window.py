@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QLabel
 
 from seamlight.analysis.results import Outcome
 from seamlight.cases.case import Case
+from seamlight.core.storage import sha256_of
 from seamlight.datasets import demonstration
 from seamlight.models import library
 from seamlight.models.file import write_model
@@ -147,6 +148,7 @@ def test_an_analysts_day(open_window, qtbot, until, exhibits, starter, tmp_path)
     until(lambda: export.export_button.isEnabled())
     assert export.written, export.status.text()
     assert checksums.problems(export.written) == []
+    assert export.status.text().endswith(sha256_of(export.written / checksums.NAME))
     export.reject()
     window.commands["verify"].trigger()
     until(lambda: "all match" in window.notice.text.text())

@@ -65,6 +65,15 @@ def test_the_pdf_holds_what_a_court_needs(report, starter):
     assert reader.pages[0].mediabox.width == 612
 
 
+def test_whole_frames_show_each_face_and_bookmark_and_pages_name_their_exhibits(report):
+    pages = [" ".join(page.extract_text().split()) for page in PdfReader(report[0] / "report.pdf").pages]
+    first, last = (next(n for n, page in enumerate(pages) if each in page) for each in ("Exhibit 1:", "Exhibit 3:"))
+    assert all(re.search(r"Exhibit \d: \w+\.\w+", page) for page in pages[first : last + 1])
+    assert "Exhibit 1: stretch.mp4 (continued)" in pages[first + 1]
+    assert "Frame 40 at 00:00:04.000. Bookmark: Edge of the jaw" in " ".join(pages)
+    assert re.search(r"=1\+1 é ?Face 2 ?The whole picture", " ".join(pages)), "the names are drawn on the picture"
+
+
 def test_no_banned_phrase_is_used(report):
     spoken = [str(value) for name, value in vars(wording).items() if name.isupper() and name != "NO_INDICATION_CAVEAT"]
     for text in (text_of(report[0]), *spoken):
@@ -161,4 +170,4 @@ def test_an_adapted_model_is_reported_beside_its_parent(starter, exhibits, tmp_p
 
 def test_the_laboratory_is_remembered_and_the_opinion_never(case):
     remember(Details("Lab", "Examiner", paper="letter", case_number="7", opinion="Mine"))
-    assert recall(case) == Details("Lab", "Examiner", paper="letter")
+    assert recall(case) == Details("Lab", paper="letter")

@@ -26,15 +26,13 @@ class Details:
 
 
 def remember(details: Details) -> None:
-    """Keeps what belongs to the laboratory, and nothing that belongs to a case."""
+    """Keeps what belongs to the laboratory, and nothing that belongs to a case or to one examiner."""
     with staged(home() / "laboratory.json") as draft:
-        draft.write_bytes(
-            msgspec.json.encode(Details(details.laboratory, details.examiner, details.logo, details.paper))
-        )
+        draft.write_bytes(msgspec.json.encode(Details(details.laboratory, logo=details.logo, paper=details.paper)))
 
 
 def recall(case: Case) -> Details:
-    """The laboratory's details, and this case's from its last report. The opinion is never filled in."""
+    """The laboratory's details, and this case's from its last report. The examiner and opinion are never filled in."""
     path = home() / "laboratory.json"
     try:
         details = msgspec.json.decode(path.read_bytes(), type=Details) if path.exists() else Details()
@@ -42,4 +40,6 @@ def recall(case: Case) -> Details:
         raise SeamlightError(f"{path} is damaged; delete it and enter the laboratory's details again") from error
     exports = [entry for entry in case.audit_log() if entry["action"] == EXPORTED]
     last = json.loads(exports[-1]["details"]) if exports else {}
-    return replace(details, opinion="", **{name: last.get(name, "") for name in ("case_number", "requester", "scope")})
+    return replace(
+        details, examiner="", opinion="", **{name: last.get(name, "") for name in ("case_number", "requester", "scope")}
+    )

@@ -109,7 +109,7 @@ def write_lanes(path: Path, part: Part) -> str:
     *above, axes = figure.subplots(1 if peaks is None else 2, sharex=True, squeeze=False)[:, 0]
     keys, kilobytes = coding.types == "I", coding.sizes / 1000
     times, sizes = _by_column(coding.times, kilobytes, duration)
-    axes.vlines(times, 0, sizes, color="grey", linewidth=0.8)
+    axes.vlines(times, 0, sizes, color="dimgrey", linewidth=float(np.clip(300 / len(times), 0.5, 4)))
     axes.plot(coding.times[keys], kilobytes[keys], ".", color=_INK, markersize=3, clip_on=False)
     axes.set(xlim=(0, duration), ylim=(0, None))
     _time_axis(axes, duration)

@@ -17,6 +17,7 @@ from seamlight.models.file import Model
 from seamlight.reports import data, figures, prose, story_wording, wording
 from seamlight.reports.comparison_pages import comparison_page
 from seamlight.reports.dossier import Dossier
+from seamlight.reports.whole_frames import whole_frames
 from seamlight.runtime.worker import Worker
 
 Data = dict[str, Any]
@@ -31,11 +32,11 @@ def exhibit_page(
 ) -> Data:
     """Also writes the exhibit's figures under `folder`, unless it is the `same_as` an exhibit that has them."""
     exhibit, description = dossier.exhibit, dossier.description
-    facts = [("Location", str(exhibit.path)), ("Taken in", f"{exhibit.taken_in}, {exhibit.size:,} bytes")]
+    facts = [("Location", str(exhibit.path)), ("Added to the case", f"{exhibit.taken_in}, {exhibit.size:,} bytes")]
     story = dossier.reported[0].analysis.story if dossier.reported else None
     facts += story_wording.story_facts(story, exhibit.times)
     if len(dossier.locations) > 1:
-        facts.append(("Taken in from", f"{dossier.locations[0]}; since relinked by its SHA-256"))
+        facts.append(("Added from", f"{dossier.locations[0]}; since relinked by its SHA-256"))
     if description:
         analysed = dossier.reported[0].analysis if dossier.reported else None
         if not (analysed and analysed.parts):  # each of several parts has its own
@@ -87,16 +88,18 @@ def exhibit_page(
         for done, face in enumerate(part.faces):
             on_progress(Progress("Drawing faces", done, len(part.faces)))
             faces.append(_face(dossier, face, part.analysis, twin, model, folder, worker))
-        stem = f"{figures.FOLDER}/exhibit-{exhibit.id}-part-{about.part}-lanes.png"
-        lanes = about.frames > 1 and worker.call(figures.write_lanes, folder / stem, part.analysis.source)
-        page["lanes"] += [{"image": stem, "title": about.part_name, "caption": lanes}] if lanes else []
+        stem = f"{figures.FOLDER}/exhibit-{exhibit.id}-part-{about.part}"
+        shown = {"faces": faces, "whole": whole_frames(part, dossier.annotations, folder, stem, worker)}
+        image = f"{stem}-lanes.png"
+        lanes = about.frames > 1 and worker.call(figures.write_lanes, folder / image, part.analysis.source)
+        page["lanes"] += [{"image": image, "title": about.part_name, "caption": lanes}] if lanes else []
         examined = "Examined", wording.examined(part.analysis)
         if review.parts:
             title = wording.part_title(about.part, about.part_name)
-            page["parts"].append({"title": title, "facts": [*wording.file_facts(about), examined], "faces": faces})
+            page["parts"].append({"title": title, "facts": [*wording.file_facts(about), examined], **shown})
         else:
             facts.append(examined)
-            page["parts"].append({"title": None, "faces": faces})
+            page["parts"].append({"title": None, **shown})
     found, limits = wording.remarks(run.analysis, _MOST_REMARKS_IN_BRIEF), run.summary.settings.thresholds
     remarks = {
         **dict.fromkeys([*filter(None, [wording.kinds_in_full(review.verdict, limits)]), *found], True),

@@ -72,6 +72,7 @@ class ExportDialog(QDialog):
                 entry.setData(Qt.ItemDataRole.UserRole, item.exhibit.id)
         self._check_all(Qt.CheckState.Checked)
         self.status, self._bar = label(wrap=True), progress_bar()
+        self.status.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.export_button, self._close_button = button("Export", self._export), button("Close", self.reject)
         self._open_button = button(
             "Open the folder", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.written)))
@@ -154,14 +155,13 @@ class ExportDialog(QDialog):
                 raise Cancelled
             chores.dispatcher.post(self._show, progress)
 
-        def write() -> Path:
+        def write() -> str:
             remember(details)
-            export_report(self._case, folder, details, chosen, watch)
-            return folder
+            return export_report(self._case, folder, details, chosen, watch)
 
         self._set_running(stop)
         self._show(Progress("Starting"))
-        chores.run(write, self._finished, self._failed)
+        chores.run(write, partial(self._finished, folder), self._failed)
 
     def _set_running(self, stop: threading.Event | None) -> None:
         self._stop = stop
@@ -174,11 +174,11 @@ class ExportDialog(QDialog):
         self.status.setText(f"{progress.stage}…")
         show_progress(self._bar, progress)
 
-    def _finished(self, folder: Path) -> None:
+    def _finished(self, folder: Path, seal: str) -> None:
         self.written = folder
         self._set_running(None)
         self._open_button.show()
-        self.status.setText(f"The report is in {folder}")
+        self.status.setText(f"The report is in {folder}\nPass on separately the SHA-256 of its SHA256SUMS:\n{seal}")
         self._workspace.reload()
 
     def _failed(self, error: Exception) -> None:

@@ -48,10 +48,10 @@ def _rows(shown: Shown, stack: Stack | None) -> Iterator[tuple[str, str]]:
     story = shown.run.analysis.story if shown.run else None
     if shown.exhibit:
         yield "SHA-256", shown.exhibit.sha256
-        yield "Taken in", f"{shown.exhibit.taken_in}, {shown.exhibit.size:,} bytes"
+        yield "Added to the case", f"{shown.exhibit.taken_in}, {shown.exhibit.size:,} bytes"
         yield from story_wording.story_facts(story, shown.exhibit.times)
     if shown.taken_in_from not in (None, shown.path):
-        yield "Taken in from", str(shown.taken_in_from)
+        yield "Added from", str(shown.taken_in_from)
     if shown.run and shown.run.analysis.findings:
         yield "Findings", "\n".join(finding.text for finding in shown.run.analysis.findings)
     if stack:

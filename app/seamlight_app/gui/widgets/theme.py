@@ -59,6 +59,9 @@ QToolButton:hover {{ border-color: {line}; }}
 QToolButton:checked {{ background: {selection}; border-color: {accent}; }}
 QDockWidget::title {{ background: {window}; padding: 5px 6px; }}
 QListView, QTreeView, QPlainTextEdit {{ border: 1px solid {line}; background: {panel}; }}
+QCheckBox::indicator:unchecked, QListView::indicator:unchecked {{
+    width: 11px; height: 11px; border: 1px solid {faint}; border-radius: 2px;
+}}
 QRadioButton::indicator {{ width: 8px; height: 8px; border: 3px solid {faint}; border-radius: 7px; }}
 QRadioButton::indicator:checked {{ border-color: {accent}; background: {text}; }}
 QScrollArea {{ border: none; }}
