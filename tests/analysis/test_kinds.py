@@ -1,15 +1,20 @@
 """Which head raised a score, and which kinds a low score says little about."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from seamlight.analysis.analyzer import Analyzer
 from seamlight.analysis.outcomes import judge_tracks
 from seamlight.analysis.results import Sample
+from seamlight.cases.case import Case
+from seamlight.cases.casework import analyze_into
 from seamlight.core.log_odds import to_log_odds, to_score
 from seamlight.faces.records import Box, Region
 from seamlight.models.card import Thresholds
+from seamlight.models.file import read_model, write_model
 from seamlight.reports import wording
 
 LIMITS = Thresholds(0.2, 0.8, 1.0, "", often_cleared=("lip-sync", "animated photographs"), kinds_named=(7, 9))
@@ -46,11 +51,20 @@ def test_no_indication_names_what_the_detector_misses_and_an_adapted_model_inher
     assert replace(LIMITS, often_cleared=()).succeeding(LIMITS).often_cleared == LIMITS.often_cleared
 
 
-def test_a_case_keeps_each_head_and_the_kind(case, starter):
-    exhibit = case.evidence.get(2)
-    analysis = case.runs.load(exhibit, case.runs.latest(exhibit)).analysis
+def test_a_case_keeps_each_head_and_the_kind(exhibits, tmp_path):
+    model = read_model(Path(__file__).parents[1] / "fixtures" / "format-4.safetensors")
+    changed = {"bias": np.float32([-3, 12]), "novelty.gain": np.zeros((), np.float32)}
+    model = write_model(tmp_path / "model", model.card, model.tensors() | changed)
+    with Case(tmp_path / "case") as case, Analyzer(model, "torch") as analyzer:
+        stored = analyze_into(case, analyzer, exhibits / "pair.png")
+        analysis = case.runs.load(case.evidence.get(1), stored.summary).analysis
     (sample,) = analysis.tracks[1].samples
-    assert tuple(sample.heads) == starter.card.architecture.heads == ("swap", "lip-sync", "generated")
+    assert tuple(sample.heads) == ("swap", "lip-sync")
     fused = np.logaddexp.reduce([*map(to_log_odds, sample.heads.values())])
-    assert to_score(fused) == pytest.approx(sample.score, abs=0.01)
-    assert analysis.as_json()["most_like"] == analysis.tracks[1].verdict.most_like == "swap"
+    assert to_log_odds(sample.score) == pytest.approx(fused, abs=0.1)
+    assert analysis.as_json()["most_like"] == analysis.tracks[1].verdict.most_like == "lip-sync"
+
+
+def test_the_starter_says_that_it_misses_current_tools(analyzer, data):
+    line = analyzer.analyze(data / "hard" / "second-page.tif").as_json()["parts"][0]
+    assert (line["outcome"], "lip-sync" in line["often_missed"]) == ("no_indication", True)

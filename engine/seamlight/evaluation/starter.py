@@ -80,12 +80,13 @@ def _other_sets(analyzer: Analyzer, data: Path, on_progress: OnProgress) -> Iter
 
 
 def _with_kinds(limits: Thresholds, evaluations: Sequence[Evaluation]) -> Thresholds:
-    """Which kinds of forgery it clears too often, and how often it names a flagged one's kind rightly."""
+    """Which kinds of forgery it often misses, and how often it names a flagged one's kind rightly."""
     cleared = {
         _KINDS[kind]: None
         for evaluation in evaluations
         for kind, part in evaluation.by_method().items()
         if (tally := part.tally(forged=True)).no_indication > MISS_RATE * tally.scored
+        or tally.flagged < tally.scored / 2
     }
     named = [
         trial.analysis.verdict.most_like == _HEADS.get(trial.file.group, trial.file.group)
@@ -93,4 +94,4 @@ def _with_kinds(limits: Thresholds, evaluations: Sequence[Evaluation]) -> Thresh
         for trial in evaluation.trials
         if trial.file.forged and trial.analysis.verdict.most_like
     ]
-    return replace(limits, often_cleared=tuple(cleared), kinds_named=(sum(named), len(named)))
+    return replace(limits, often_cleared=tuple(cleared), kinds_named=(sum(named), len(named)) if named else None)

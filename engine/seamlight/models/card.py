@@ -65,7 +65,7 @@ class Thresholds:
     basis: str
     validated: bool = True
     # Measured at these thresholds, on the output of current tools:
-    often_cleared: tuple[str, ...] = ()  # the kinds of forgery of which over a tenth gave no indication
+    often_cleared: tuple[str, ...] = ()  # kinds of forgery of which over a tenth were cleared, or under half flagged
     kinds_named: tuple[int, int] | None = None  # flagged forgeries whose kind was named rightly, and all flagged ones
 
     def __post_init__(self) -> None:
