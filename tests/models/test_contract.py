@@ -50,7 +50,8 @@ def crops():
 
 
 @pytest.mark.parametrize("name", RECIPES)
-def test_contract(name, crops, tmp_path):
+def test_contract(name, crops, tmp_path, monkeypatch):
+    monkeypatch.setenv("SEAMLIGHT_CACHE", str(tmp_path / "cache"))  # or these would push the compiled starter out
     recipe, curves = Recipe(**SMALL, **RECIPES[name], weights="given"), {}
     if recipe.backbone not in BACKBONES:
         save_file(timm.create_model(recipe.backbone).state_dict(), tmp_path / "own")
