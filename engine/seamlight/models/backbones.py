@@ -67,6 +67,7 @@ AUTOENCODER = Backbone(
     "a1d993488569e928462932c8c38a0760b874d166399b14414135bd9c42df5815",
     334_643_276,
 )
+_DAY = 24 * 3600
 _PUBLISHED = (*BACKBONES.values(), AUTOENCODER)
 
 
@@ -119,6 +120,8 @@ def _local_copy(backbone: Backbone) -> Path | None:
 
 def _download(backbone: Backbone, on_progress: OnProgress) -> Path:
     constants.HF_HUB_DISABLE_TELEMETRY = True
+    # Proxies ask for timeouts of years, which overflow in the hub's HTTP library.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _DAY)
     stage = f"Downloading {backbone.hub_id} from huggingface.co ({backbone.size // 10**6} MB, once)"
 
     class Reporter(tqdm):
