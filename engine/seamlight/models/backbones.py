@@ -120,7 +120,7 @@ def _local_copy(backbone: Backbone) -> Path | None:
 
 def _download(backbone: Backbone, on_progress: OnProgress) -> Path:
     constants.HF_HUB_DISABLE_TELEMETRY = True
-    # Proxies ask for timeouts of years, which overflow in the hub's HTTP library.
+    # A timeout of years, as is set behind some caches, overflows in the hub's HTTP library.
     constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _DAY)
     stage = f"Downloading {backbone.hub_id} from huggingface.co ({backbone.size // 10**6} MB, once)"
 
