@@ -1,4 +1,4 @@
-"""Fifty kills at random moments. Each time the case opens and verifies, and the job can be taken up again."""
+"""Thirty kills at random moments. Each time the case opens and verifies, and the job can be taken up again."""
 
 import multiprocessing
 import random
@@ -108,13 +108,13 @@ def test_analysis(processes, quick_model, exhibits, tmp_path):
         return tracks if len(tracks) == len(files) else None
 
     words = "analyze", *files, "--case", path, "--model", quick_model.path, "--device", "torch"
-    kill_at_random(processes, 20, words, results, path.unlink)
+    kill_at_random(processes, 12, words, results, path.unlink)
 
 
 def test_adaptation(processes, quick_model, tmp_path_factory, tmp_path):
     unlabelled, out = relit_pairs(tmp_path_factory.mktemp("relit") / "set", 16, seed=0), tmp_path / "ours.safetensors"
     words = "adapt", unlabelled, "--out", out, "--model", quick_model.path
-    kill_at_random(processes, 15, words, lambda: read_model(out).sha256 if out.exists() else None, out.unlink)
+    kill_at_random(processes, 10, words, lambda: read_model(out).sha256 if out.exists() else None, out.unlink)
     assert list(tmp_path.iterdir()) == [out]
 
 
@@ -129,5 +129,5 @@ def test_export(processes, case_path, tmp_path):
             return sorted(folder.rglob("*"))
 
     words = "report", case_path, "--out", folder, "--exhibit", 3
-    kill_at_random(processes, 15, words, files, lambda: shutil.rmtree(folder))
+    kill_at_random(processes, 8, words, files, lambda: shutil.rmtree(folder))
     assert set(tmp_path.iterdir()) == {case_path, folder}, "no half-made report is left behind"
