@@ -13,6 +13,7 @@ from seamlight.analysis.results import Analysis, Failure, Outcome, Sampling, Tra
 from seamlight.core.progress import Progress
 from seamlight.models.library import find_model
 from seamlight.reports import prose, wording
+from seamlight.runtime.concurrency import InOrder
 from seamlight_app.cli.main import DONE, FAILED
 from seamlight_app.cli.terminal import ProgressDisplay, media_in, plain
 lazy from seamlight.cases.case import Case
@@ -32,7 +33,7 @@ def run(arguments: Namespace) -> int:
         listed = "The case lists them." if arguments.case else "--case records which they are."
         inventory = media_in(arguments.paths, display, listed)
         paths = inventory.media
-        shared = SharedResults(() if arguments.case else paths)
+        shared, batch = SharedResults(() if arguments.case else paths), InOrder(paths)
         if arguments.case:
             case = stack.enter_context(Case(arguments.case))
             case.other_files.add(inventory.others)
@@ -47,7 +48,7 @@ def run(arguments: Namespace) -> int:
                     display(Progress(label, step.done, step.total))
 
             if arguments.case:
-                return analyze_into(case, analyzer, path, sampling, Watcher(show)).analysis
+                return analyze_into(case, analyzer, path, sampling, Watcher(show), batch).analysis
             return analyzer.analyze_once(path, shared, sampling, Watcher(show))
 
         if not arguments.json:

@@ -1,6 +1,6 @@
 """Analysing files into a case. The command line and the window both come through here."""
 
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,17 +19,27 @@ from seamlight.media.credentials import read_credentials
 from seamlight.media.facts import Part
 from seamlight.media.files import fingerprint_of, named
 from seamlight.media.held import first_readable, hold_file, release
+from seamlight.runtime.concurrency import InOrder
 from seamlight.runtime.worker import Worker
 lazy from seamlight.explain.views import thumbnails
 
 
 def analyze_into(
-    case: Case, analyzer: Analyzer, path: Path, sampling: Sampling = DEFAULT_SAMPLING, watcher: Watcher = NO_WATCHER
+    case: Case,
+    analyzer: Analyzer,
+    path: Path,
+    sampling: Sampling = DEFAULT_SAMPLING,
+    watcher: Watcher = NO_WATCHER,
+    batch: InOrder[Path] | None = None,
 ) -> Run:
-    """A run that the case already holds is read back, not repeated. That is how a killed batch resumes."""
+    """A run that the case already holds is read back, not repeated. That is how a killed batch resumes.
+
+    Files that are analysed side by side get their exhibit numbers in the order of `batch`.
+    """
     try:
-        before = fingerprint_of(path)
-        exhibit = case.evidence.take_in(path, watcher.on_progress)
+        with batch.turn(path) if batch else nullcontext():
+            before = fingerprint_of(path)
+            exhibit = case.evidence.take_in(path, watcher.on_progress)
         if done := _matching_run(case, exhibit, analyzer, sampling):
             return case.runs.load(replace(exhibit, path=path), done)
         case.require_writable()

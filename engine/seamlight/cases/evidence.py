@@ -1,7 +1,6 @@
 """A case's exhibits: taking them in, finding them again, and proving that they have not changed."""
 
 import os
-import threading
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -29,7 +28,6 @@ WHERE locations.id = (SELECT max(id) FROM locations AS later WHERE later.evidenc
 class Evidence:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._intake = threading.Lock()  # files analysed side by side are still numbered in the order given
 
     def all(self) -> list[Exhibit]:
         return self._where("1")
@@ -65,10 +63,7 @@ class Evidence:
 
     def take_in(self, path: Path, on_progress: OnProgress = ignore) -> Exhibit:
         """The exhibit for this file: the one already there, one that has moved here, or a new one."""
-        with self._intake:
-            return self._enter(path, hash_evidence(path, on_progress), fingerprint_of(path)[1])
-
-    def _enter(self, path: Path, sha256: str, size: int) -> Exhibit:
+        sha256, size = hash_evidence(path, on_progress), fingerprint_of(path)[1]
         with self._store.transaction() as db:
             if known := self.at(path):
                 if known.sha256 != sha256:

@@ -1,8 +1,10 @@
-"""Doing the next pieces of work while the last one is being used."""
+"""Doing pieces of work side by side, and keeping their order."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
+from contextlib import contextmanager
+from threading import Event
 
 
 def ahead[T, R](pool: Executor, job: Callable[[T], R], items: Iterable[T], lead: int) -> Iterator[R]:
@@ -14,3 +16,20 @@ def ahead[T, R](pool: Executor, job: Callable[[T], R], items: Iterable[T], lead:
             yield coming.popleft().result()
     while coming:
         yield coming.popleft().result()
+
+
+class InOrder[T]:
+    """Lets threads through one step in the order of their items. A lock would admit whichever came first."""
+
+    def __init__(self, items: Iterable[T]) -> None:
+        self._passed = {item: Event() for item in items}
+        self._before = dict(zip([*self._passed][1:], self._passed.values(), strict=False))
+
+    @contextmanager
+    def turn(self, item: T) -> Iterator[None]:
+        if item in self._before:
+            self._before[item].wait()
+        try:
+            yield
+        finally:
+            self._passed[item].set()
