@@ -98,6 +98,9 @@ def test_a_case_of_format_2_keeps_its_parts_findings_and_other_files(tmp_path):
         assert [(part.facts.part_name, len(part.tracks)) for part in pages.parts] == [("page 1", 1), ("page 2", 1)]
         assert (dark.verdict.cap, [each.kind for each in dark.findings]) == ("partly_assessed", ["partly_assessed"])
         assert ([each.path.name for each in case.other_files.all()], case.record_problems()) == (["notes.txt"], [])
+        first = case.evidence.get(1)
+        assert case.tags.of(first) == (("of interest",), "AB/1")
+        assert [note.drawings for note in case.annotations(first)] == [(("arrow", 1, 2, 30, 40),)]
 
 
 def test_a_report_of_format_1_verifies_and_reruns_under_its_own_rules(run, tmp_path):

@@ -4,6 +4,7 @@
 
 #let ink = rgb("#1f3a5f")
 #let faint = luma(100)
+#let drawn = rgb("#d6009c")
 #let rule = 0.4pt + luma(200)
 #let tones = (
   flagged: rgb("#b34700"),
@@ -22,11 +23,21 @@
   margin: (x: 20mm, top: 20mm, bottom: 22mm),
   // Every page names its exhibits. The first one here may have begun on an earlier page.
   header: context {
+    let begun = ()
+    for mark in query(selector(<exhibit>).after(here())) {
+      if mark.location().page() != here().page() { break }
+      begun.push(mark)
+    }
     let carried = current-exhibit.get()
-    let begun = query(<exhibit>).filter(mark => mark.location().page() == here().page())
     let at-top = begun != () and begun.first().location().position().y < 26mm
-    let names = (if carried != none and not at-top { (carried + " (continued)",) }) + begun.map(mark => mark.value)
-    if names != () { box(height: 1.2em, clip: true, inset: (top: 2pt), text(8.5pt, fill: faint, names.join(" · "))) }
+    let named = (if carried != none and not at-top { (carried,) }) + begun.map(mark => mark.value)
+    let continued = if named.len() > begun.len() { " (continued)" } else { "" }
+    let line = if named.len() > 2 {
+      "Exhibits " + named.enumerate().map(((n, each)) => str(each.number) + if n == 0 { continued }).join(", ")
+    } else {
+      named.enumerate().map(((n, each)) => each.title + if n == 0 { continued }).join(" · ")
+    }
+    if named != () { box(height: 1.2em, clip: true, inset: (top: 2pt), text(8.5pt, fill: faint, line)) }
   },
   footer: context {
     set text(8.5pt, fill: faint)
@@ -106,7 +117,7 @@
     column-gutter: 1.4mm,
     ..frame.pictures.map(name => stack(
       spacing: 1.3mm,
-      image(frame.stem + "-" + name + ".png", width: 100%, height: if frame.pictures.len() > 1 { 30mm } else { 13mm }, fit: "contain", alt: titles.at(name)),
+      image(frame.stem + "-" + name + ".png", width: 100%, height: 30mm, fit: "contain", alt: titles.at(name)),
       align(center, text(7.8pt, fill: faint, titles.at(name))),
     )),
   )
@@ -118,29 +129,44 @@
   }
 })
 
+#let whole-frame(frame, width, height, size: 7.5pt) = box(width: width, height: height, clip: true, {
+  image(frame.image, width: 100%, height: 100%, fit: "stretch", scaling: auto, alt: frame.caption)
+  for face in frame.boxes {
+    let (x, y, across, down) = face.box
+    let tone = tones.at(face.kind)
+    place(top + left, dx: x * width, dy: y * height, rect(width: across * width, height: down * height, stroke: size / 8 + tone))
+    place(top + left, dx: calc.min(x * width, width - 4 * size), dy: calc.max(0mm, y * height - 1.2 * size), box(fill: tone, inset: size / 5, text(size, fill: white, weight: "bold", face.name)))
+  }
+  for stroke in (2.4pt + white, 1.3pt + drawn) {
+    for (x1, y1, x2, y2) in frame.strokes {
+      place(top + left, line(start: (x1 * width, y1 * height), end: (x2 * width, y2 * height), stroke: (paint: stroke.paint, thickness: stroke.thickness, cap: "round")))
+    }
+  }
+})
+
 #let whole-frames(whole) = {
   // Three abreast for upright pictures, two for wide ones.
   let width = calc.min(83mm, 47mm * whole.aspect)
-  let height = width / whole.aspect
   if whole.frames != () {
     block(above: 1em, grid(
       columns: (calc.max(width, 40mm),) * calc.floor(173mm / (calc.max(width, 40mm) + 3mm)),
       gutter: 3mm,
       ..whole.frames.map(frame => block(breakable: false, {
-        box(width: width, height: height, clip: true, {
-          image(frame.image, width: 100%, height: 100%, fit: "stretch", scaling: auto, alt: frame.caption)
-          for face in frame.boxes {
-            let (x, y, across, down) = face.box
-            let tone = tones.at(face.kind)
-            place(top + left, dx: x * width, dy: y * height, rect(width: across * width, height: down * height, stroke: 1pt + tone))
-            place(top + left, dx: calc.min(x * width, width - 12mm), dy: calc.max(0mm, y * height - 3.2mm), box(fill: tone, inset: 1.5pt, text(7.5pt, fill: white, weight: "bold", face.name)))
-          }
-        })
+        whole-frame(frame, width, width / whole.aspect)
         block(above: 1.3mm, text(7.8pt, fill: faint, narrow(frame.caption)))
       })),
     ))
   }
   if whole.remarks != () { small(whole.remarks.join(" ")) }
+}
+
+#let unscored-faces(faces) = if faces != () {
+  block(above: 1.2em, grid(columns: (1fr, 1fr), gutter: 3mm, ..faces.map(face => block(breakable: false, grid(
+    columns: (12mm, 1fr),
+    column-gutter: 2mm,
+    if face.frames != () { image(face.frames.first().stem + "-untouched.png", width: 12mm, height: 12mm, fit: "contain", alt: face.name) },
+    text(8.8pt)[*#face.name* · #outcome(face.verdict) \ #text(7.8pt, fill: faint, face.lines.join(" "))],
+  )))))
 }
 
 #let face-section(face) = {
@@ -194,18 +220,51 @@
   }
 }
 
+#let title-of(exhibit) = "Exhibit " + str(exhibit.number) + (if exhibit.reference != "" { " (" + exhibit.reference + ")" }) + ": " + exhibit.name
+#let mark(exhibit) = {
+  let named = (number: exhibit.number, title: title-of(exhibit))
+  [#metadata(named) <exhibit>]
+  [#metadata(none) #label("exhibit-" + str(exhibit.number))]
+  current-exhibit.update(if exhibit.brief { none } else { named })
+}
+#let sentences(..texts) = texts.pos().flatten().filter(each => each != "").join(" ")
+#let labels-of(exhibit) = if exhibit.labels == () { "" } else { "The examiner’s tags: " + exhibit.labels.join(", ") + "." }
+
+#let exhibit-entry(exhibit) = block(breakable: false, width: 100%, spacing: 0pt, inset: (y: 4pt), stroke: (bottom: rule), {
+  mark(exhibit)
+  let whole = exhibit.whole
+  grid(
+    columns: (28mm, 1fr),
+    column-gutter: 3mm,
+    if whole != none and whole.frames != () {
+      let width = calc.min(28mm, 17mm * whole.aspect)
+      align(center, whole-frame(whole.frames.first(), width, width / whole.aspect, size: 4.5pt))
+    },
+    {
+      set par(leading: 0.42em, spacing: 0.5em)
+      set text(8.3pt)
+      grid(
+        columns: (1fr, auto),
+        column-gutter: 3mm,
+        text(9.4pt, fill: ink, weight: "bold", title-of(exhibit)),
+        text(9.4pt)[#outcome(exhibit.verdict) #if exhibit.verdict.value != none [· detector score #exhibit.verdict.score]],
+      )
+      let said = sentences(if exhibit.analysed { "" } else { exhibit.meaning }, exhibit.kinds, exhibit.remarks, exhibit.lineage, labels-of(exhibit))
+      (hash(exhibit.sha256), ..exhibit.lines, said).filter(each => each != none).join(linebreak())
+    },
+  )
+})
+
 #let exhibit-section(exhibit) = {
-  let name = "Exhibit " + str(exhibit.number) + ": " + exhibit.name
-  block(breakable: false, sticky: true, above: 2.6em, below: 0.8em, {
-    [#metadata(name) <exhibit>]
-    current-exhibit.update(name)
-    [#heading[Exhibit #exhibit.number: #exhibit.name] #label("exhibit-" + str(exhibit.number))]
+  block(breakable: false, sticky: true, above: 2.2em, below: 0.8em, {
+    mark(exhibit)
+    heading(title-of(exhibit))
   })
   let tone = tones.at(exhibit.verdict.kind)
   block(breakable: false, sticky: true, width: 100%, inset: 9pt, fill: tone.lighten(94%), stroke: (left: 2.5pt + tone), grid(
     columns: (1fr, auto),
     column-gutter: 7mm,
-    [#text(12pt, outcome(exhibit.verdict, key: "text")) \ #text(9.6pt, (exhibit.meaning, ..exhibit.remarks, ..exhibit.lineage).join(" "))],
+    [#text(12pt, outcome(exhibit.verdict, key: "text")) \ #text(9.6pt, sentences(exhibit.meaning, exhibit.kinds, exhibit.remarks, exhibit.lineage, labels-of(exhibit)))],
     if exhibit.verdict.value != none {
       stack(spacing: 1.6mm, [Detector score *#exhibit.verdict.score*], gauge(exhibit.verdict.value, exhibit.limits))
     },
@@ -229,7 +288,13 @@
       })
     }
     whole-frames(part.whole)
-    part.faces.map(face-section).join()
+    part.faces.filter(face => face.scored).map(face-section).join()
+    unscored-faces(part.faces.filter(face => not face.scored))
+  }
+  if exhibit.clips != () {
+    heading(level: 2, outlined: false)[Illustrations]
+    block(sticky: true, small(words.illustrations))
+    listing((1fr, 1fr), ("File", "Shows"), exhibit.clips)
   }
   for lanes in exhibit.lanes {
     block(breakable: false, above: 1.4em, {
@@ -250,7 +315,7 @@
     )
   }
   if exhibit.notes != () {
-    heading(level: 2, outlined: false)[The examiner’s bookmarks, notes and corrections]
+    heading(level: 2, outlined: false)[The examiner’s bookmarks, notes, tags and corrections]
     listing((auto, auto, 1fr), ("Made", "Kind", "Text"), exhibit.notes)
   }
   if exhibit.runs != () {
@@ -260,16 +325,24 @@
   }
 }
 
+#let at-page(target) = link(target, context [page #counter(page).at(target).first()])
+#let groups = data.groups.enumerate(start: 1)
+#let group-of = (:)
+#for (number, group) in groups { for member in group.numbers { group-of.insert(member, number) } }
+#let some(numbers) = numbers.slice(0, calc.min(12, numbers.len())).map(str).join(", ") + if numbers.len() > 12 { " and " + str(numbers.len() - 12) + " more" }
+
 #let overview(exhibits) = listing(
-  (auto, 1.2fr, 1fr, auto, auto),
-  ("Exhibit", "File", "Outcome", "Score", "Page"),
-  exhibits.filter(exhibit => exhibit.same_as == none).map(exhibit => {
+  (auto, 1fr, 1.7fr, auto, auto, auto),
+  ("Exhibit", "File", "Outcome and findings", "Score", "Copy group", "Page"),
+  exhibits.map(exhibit => {
     let target = label("exhibit-" + str(exhibit.number))
+    let said = sentences(if exhibit.analysed { "" } else { exhibit.meaning }, exhibit.kinds, exhibit.remarks)
     (
       str(exhibit.number),
-      [#exhibit.name #if exhibit.repeated_as != () [\ #small[Identical: exhibit#if exhibit.repeated_as.len() > 1 [s] #exhibit.repeated_as.map(str).join(", ")]]],
-      [#outcome(exhibit.verdict) #for remark in (if exhibit.runs == () { (exhibit.meaning,) } else { () }) + exhibit.remarks [\ #small(remark)]],
+      [#narrow(exhibit.name) #if exhibit.reference != "" [\ #small(narrow(exhibit.reference))] #if exhibit.repeated_as != () [\ #small[Identical: exhibit#if exhibit.repeated_as.len() > 1 [s] #some(exhibit.repeated_as)]]],
+      [#outcome(exhibit.verdict) #if said != none [\ #small(said)]],
       exhibit.verdict.score,
+      str(group-of.at(str(exhibit.number), default: "–")),
       link(target, context counter(page).at(target).first()),
     )
   }),
@@ -305,8 +378,16 @@
 #if data.unread != () [#data.unread.len() more could not be added to the case.]
 #if data.others != none { data.others.count }
 
-#let few = data.exhibits.filter(exhibit => exhibit.same_as == none).len() <= 8
-#if few { overview(data.exhibits) } else [Each is listed, with its outcome and page, from the next page on.]
+#let detailed = data.exhibits.filter(exhibit => not exhibit.brief)
+#let entries = data.exhibits.filter(exhibit => exhibit.brief)
+#let listed = detailed.filter(exhibit => exhibit.same_as == none)
+#if listed != () { overview(listed) }
+#if entries != () [#if listed != () [The other #entries.len()] else [They] have short entries, from #at-page(<entries>).]
+#if groups != () [
+  Groups of copies:
+  #groups.slice(0, calc.min(8, groups.len())).map(((number, group)) => [*#number*, #group.title (exhibits #some(group.numbers))]).join[; ].
+  #if groups.len() > 8 [All #groups.len()] else [The details] are on #at-page(<copies>).
+]
 
 #heading(level: 2, outlined: false)[What the outcomes mean]
 #{
@@ -314,33 +395,31 @@
   table(columns: (auto, 1fr), ..data.meanings.map(((kind, name, meaning)) => (text(fill: tones.at(kind), weight: "bold", name), meaning)).flatten())
 }
 
-#let at-page(target) = link(target, context [page #counter(page).at(target).first()])
 #small[How often the detector errs is on #at-page(<method>), innocent explanations on #at-page(<limits>), and the examiner’s opinion on #at-page(<opinion>).]
 
-#if not few {
-  pagebreak()
-  [= List of exhibits]
-  overview(data.exhibits)
-}
 #if data.unread != () [
   == Files that could not be added to the case
   #listing((1fr, 1fr), ("File", "Cause"), data.unread)
 ]
 
-#pagebreak(weak: true)
-#data.exhibits.map(exhibit-section).join()
+#detailed.map(exhibit-section).join()
 #current-exhibit.update(none)
 
+#if entries != () [
+  = #if detailed == () [The exhibits] else [The other exhibits] <entries>
+  #block(sticky: true, below: 0.6em, small(words.in_brief))
+  #entries.map(exhibit-entry).join()
+]
+
 #if data.groups != () [
-  = Copies among the exhibits
+  = Copies among the exhibits <copies>
   #words.copies
-  #for group in data.groups [
-    #heading(level: 2, outlined: false, group.title)
+  #for (number, group) in groups [
+    #heading(level: 2, outlined: false)[Group #number: #group.title]
     #listing((auto, 1fr, auto, 1fr), ("Exhibit", "File", "Bytes", "Note"), group.rows)
   ]
 ]
 
-#pagebreak()
 = Method and measured errors <method>
 
 #if data.models == () [No exhibit was analysed, so no model was used.]
@@ -403,7 +482,6 @@
 ]
 
 #for model in data.models.filter(model => model.adapted_on != ()) [
-  #pagebreak(weak: true)
   = Appendix: the files that #model.name was adapted on
   #listing((1fr, auto), ("File", "SHA-256"), model.adapted_on.map(((name, digest)) => (name, hash(digest))))
 ]

@@ -13,7 +13,7 @@ from seamlight.analysis.results import Outcome
 from seamlight.cases.case import Case
 from seamlight.cases.casework import analyze_into, score_range
 from seamlight.cases.pictures import export_picture
-from seamlight.cases.records import Change, Correction
+from seamlight.cases.records import Change, Correction, Drawing
 from seamlight.errors import CaseError, EvidenceError, MediaError, SeamlightError
 from seamlight.media.files import open_media
 from seamlight.models.file import write_model
@@ -137,7 +137,14 @@ def test_corrections_change_the_review_and_never_the_run(case, analyzer):
 
 
 @pytest.mark.parametrize(
-    "correction", [Correction(Change.MERGE, 1, 2), Correction(Change.EXCLUDE, 1), Correction(Change.SPLIT, 1, 0)]
+    "correction",
+    [
+        Correction(Change.MERGE, 1, 2),
+        Correction(Change.JOIN, 1, text="2"),
+        Correction(Change.JOIN, 1, text="x"),
+        Correction(Change.EXCLUDE, 1),
+        Correction(Change.SPLIT, 1, 0),
+    ],
 )
 def test_a_senseless_correction_is_refused(case, correction):
     head = case.head()
@@ -176,3 +183,39 @@ def test_a_file_with_several_parts_reads_back_and_is_corrected_and_extended_part
     review = case.review(extended)
     assert ([len(part.faces) for part in review.parts], review.verdict.outcome) == ([1, 2], Outcome.FLAGGED)
     assert case.verify() == []
+
+
+def test_joined_faces_keep_their_own_outcomes_so_a_genuine_stretch_dilutes_nothing(case):
+    run = case.runs.load(case.evidence.get(1), case.runs.latest(case.evidence.get(1)))
+    frame = run.analysis.tracks[0].stretches[0].first_frame
+    split = case.correct(run, Correction(Change.SPLIT, 1, frame))
+    early, late = (face.track for face in split.faces)
+    assert (early.verdict.outcome is Outcome.FLAGGED, late.verdict.outcome is Outcome.FLAGGED) == (False, True)
+    joined = case.correct(run, Correction(Change.JOIN, 1, text=str(late.id)))
+    (person,) = joined.faces
+    assert (person.joined, person.track.verdict, person.track.stretches) == (
+        (early, late),
+        late.verdict,
+        late.stretches,
+    )
+    assert [(face.name, face.verdict) for face in case.items()[0].faces] == [("Face 1", late.verdict)]
+    for refused in (Correction(Change.SPLIT, 1, 5), Correction(Change.RENAME, late.id, text="x")):
+        with pytest.raises(SeamlightError):
+            case.correct(run, refused)
+    excluded = case.correct(run, Correction(Change.EXCLUDE, 1, text="a poster"))
+    assert excluded.verdict.outcome is Outcome.NOT_ASSESSED
+    for last in reversed(excluded.standing[1:]):
+        undone = case.correct(run, Correction(Change.UNDO, 0, last.id))
+    assert undone.faces == split.faces
+
+
+def test_a_bookmark_keeps_its_drawings_when_its_text_is_edited(case):
+    video, box, arrow = case.evidence.get(1), Drawing("box", 1, 2, 30, 40), Drawing("arrow", 0, 0, 9, 9)
+    case.draw(video, 4, 0.4, None)
+    assert case.annotations(video) == []
+    for drawing in (box, arrow):
+        case.draw(video, 4, 0.4, drawing)
+    case.annotate(video, "The jaw", 4, 0.4, case.annotations(video)[0].id)
+    assert [(note.text, note.drawings) for note in case.annotations(video)] == [("The jaw", (box, arrow))]
+    case.draw(video, 4, 0.4, None)
+    assert [(note.text, note.drawings) for note in case.annotations(video)] == [("The jaw", ())]

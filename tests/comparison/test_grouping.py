@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from seamlight.analysis.examination import Watcher
 from seamlight.comparison.groups import Member, Signature, find_groups
-from seamlight.media.dates import earliest_date
 from seamlight.media.facts import Tag
+from seamlight.media.origin import earliest_date
 from tests import footage
 from tests.comparison.copies import shot
 

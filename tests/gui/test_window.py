@@ -165,16 +165,24 @@ def test_an_analysts_day(open_window, qtbot, until, exhibits, starter, tmp_path)
     until(lambda: dialog(again, ExportDialog).fields["laboratory"].text() == "Our laboratory")
 
 
-def test_the_demonstration_shows_scores_as_they_come_and_flags_its_blended_stretch(open_window, until):
-    window = open_window()
+def test_the_demonstration_flags_its_blended_stretch_in_a_case_of_its_own(open_window, until, case_path, exhibits):
+    window = open_window(case_path)
+    until(lambda: window.workspace.case)
     window.welcome.buttons["demonstration"].click()
-    until(lambda: window.workspace.shown and window.workspace.shown.faces)
-    assert window.workspace.shown.run is None
+    until(lambda: window.workspace.case.is_demonstration and window.workspace.shown and window.workspace.shown.faces)
+    assert window.workspace.shown.run is None, "scores show as they come"
     until(lambda: idle(window))
     (stretch,) = window.workspace.face.track.stretches
     assert (stretch.first_frame, stretch.last_frame) == pytest.approx(
         (demonstration.BLENDED[0], demonstration.BLENDED[-1]), abs=7
     )
+    assert (list(window.workspace.items), window.commands["save_case"].isEnabled()) == (
+        [window.workspace.shown.path],
+        False,
+    )
+    window.open_paths([exhibits / "wall.jpg"])
+    until(lambda: window.workspace.real_case and window.workspace.items)
+    assert list(window.workspace.items) == [exhibits / "wall.jpg"]
 
 
 def test_zooming_shows_square_untouched_pixels(open_window, until, tmp_path):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from seamlight.analysis.analyzer import Analyzer
 from seamlight.core.storage import require_empty_folder
 from seamlight.datasets.labelled import read_labelled
-from seamlight.evaluation.validation import Evaluation, evaluate
+from seamlight.evaluation.validation import Evaluation, evaluate, set_name
 from seamlight.models.file import Model, refuse_to_overwrite, write_model
 from seamlight.models.library import find_model
 from seamlight.reports import wording
@@ -19,7 +19,7 @@ lazy from seamlight.evaluation.plots import write_plots
 
 def run(arguments: Namespace) -> int:
     model, files = find_model(arguments.model), read_labelled(arguments.labelled, arguments.split or "test")
-    name = plain("/".join(arguments.labelled.resolve().parts[-2:]))
+    name = plain(set_name(arguments.labelled))
     if arguments.out:
         refuse_to_overwrite(arguments.out)
     if arguments.plots:
@@ -39,14 +39,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _print(evaluation: Evaluation, name: str) -> None:
-    parts = [evaluation.summary(name)]
-    parts += [
-        replace(part, name=f"  {part.name}")
-        for each in evaluation.breakdowns().values()
-        if len(each) > 1
-        for part in each
-    ]
-    print_table(wording.VALIDATION_COLUMNS, map(wording.validation_row, parts))
+    print_table(wording.VALIDATION_COLUMNS, map(wording.validation_row, evaluation.table(name)))
     print(f"\n{wording.VALIDATION_NOTE}")
     for failure in evaluation.failures:
         print(plain(f"Error: {failure.path}: {failure.message}"))

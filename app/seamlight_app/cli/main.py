@@ -68,6 +68,8 @@ def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argument
     report.add_argument("case", type=Path, metavar="CASE")
     report.add_argument("--out", type=Path, required=True, metavar="FOLDER", help="a new or empty folder")
     report.add_argument("--exhibit", type=int, action="append", metavar="N", help="only this exhibit; may be repeated")
+    report.add_argument("--full", action="store_true", help="print every exhibit in full, of interest or not")
+    report.add_argument("--clips", action="store_true", help="add an MP4 that illustrates each flagged stretch")
     report.add_argument("--paper", choices=("a4", "letter"))
     report.add_argument("--logo", metavar="IMAGE")
     for detail in ("laboratory", "examiner", "case-number", "requester", "scope", "opinion"):

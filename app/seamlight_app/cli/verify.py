@@ -3,7 +3,6 @@
 from argparse import Namespace
 
 from seamlight.cases.case import Case
-from seamlight.core.storage import sha256_of
 from seamlight.errors import SeamlightError
 from seamlight.reports import checksums
 from seamlight_app.cli.main import DONE, FAILED
@@ -32,9 +31,7 @@ def _case(arguments: Namespace, display: ProgressDisplay) -> list[str]:
 def _report(arguments: Namespace, display: ProgressDisplay) -> list[str]:
     if problems := checksums.problems(arguments.target):
         return problems
-    display.say(
-        f"Verified: every file matches SHA256SUMS, whose SHA-256 is {sha256_of(arguments.target / checksums.NAME)}"
-    )
+    display.say(checksums.verified(arguments.target))
     if arguments.rerun:
         for result in rerun(arguments.target, arguments.evidence, arguments.device, display):
             if result.reproduced:

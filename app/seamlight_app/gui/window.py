@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, QSize, Qt, QTimer
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QStackedWidget, QTabWidget, QWidget
 
@@ -14,7 +14,10 @@ from seamlight_app.gui.commands.actions import ENTRIES, HelpSheet, build_menus
 from seamlight_app.gui.commands.case import CaseCommands
 from seamlight_app.gui.commands.compare import CompareCommands
 from seamlight_app.gui.commands.models import ModelCommands
+from seamlight_app.gui.commands.needs import needs_of_case, needs_of_viewer
+from seamlight_app.gui.commands.pictures import PictureCommands
 from seamlight_app.gui.commands.review import ReviewCommands
+from seamlight_app.gui.commands.selection import TAG_ACTIONS, SelectionCommands
 from seamlight_app.gui.dialogs.prompts import present
 from seamlight_app.gui.panels.evidence import EvidencePanel
 from seamlight_app.gui.panels.faces import FacesPanel
@@ -23,17 +26,20 @@ from seamlight_app.gui.panels.inspector import Inspector
 from seamlight_app.gui.panels.notes import NotesPanel
 from seamlight_app.gui.panels.welcome import Welcome
 from seamlight_app.gui.state.inspection import Inspection
+from seamlight_app.gui.state.people import People
 from seamlight_app.gui.state.playback import Playback
 from seamlight_app.gui.state.sound import Sound
 from seamlight_app.gui.state.stacks import Stacks
 from seamlight_app.gui.state.traces import Traces
 from seamlight_app.gui.state.workspace import Workspace
+from seamlight_app.gui.triage.page import TriagePage
 from seamlight_app.gui.viewer.player import Player
 from seamlight_app.gui.widgets import theme
 from seamlight_app.gui.widgets.common import Notice, boxed, column, label, progress_bar, scrolling, show_progress
 from seamlight_resources import FOLDER
 
 _MOST_RECENT = 8
+_TOOLS = ("table", "gallery"), ("add_files", "add_folder", "compare", "adapt", "report"), ("boxes", "heat", "wavelet")
 
 
 class Window(QMainWindow):
@@ -46,19 +52,27 @@ class Window(QMainWindow):
         self.workspace, self.playback = Workspace(), Playback()
         self.inspection = Inspection(self.workspace, self.playback)
         self.traces, self.sound = Traces(self.playback), Sound(self.playback)
-        self.stacks = Stacks(self.workspace)
+        self.stacks, self.people = Stacks(self.workspace), People(self.workspace)
         self.notice = Notice()
         self.welcome = Welcome(self.commands, self.workspace.open_case)
         self.player = Player(self.workspace, self.playback, self.inspection, self.traces, self.sound, self.commands)
         self.evidence = EvidencePanel(self.workspace, self.stacks, self.commands)
-        self.faces = FacesPanel(self.workspace, self.playback, self.inspection, self.commands)
+        self.faces = FacesPanel(self.workspace, self.playback, self.inspection, self.people, self.commands)
+        self.triage = TriagePage(self.workspace, self.stacks, self.commands)
+        self._viewer_layout: QByteArray | None = None  # kept while the triage page has the whole window
         self.inspector = Inspector(self.workspace, self.inspection)
         self.facts = FactsPanel(self.workspace, self.stacks)
         self.notes = NotesPanel(self.workspace, self.playback, self.commands)
         self.device, self.activity = label("Detector not loaded yet", "faint"), label()
         self._bar = progress_bar()
         self._bar.setFixedWidth(160)
-        self._case_commands = CaseCommands(self, self.workspace, self.playback, self.inspection, self._say)
+        self._case_commands = CaseCommands(self, self.workspace, self.commands["verify"], self._say)
+        self._selection = SelectionCommands(self, self.workspace, self.triage, self._say)
+        viewer = self.workspace, self.playback, self.inspection, self.player
+        self._review_commands, self._pictures = (
+            ReviewCommands(*viewer),
+            PictureCommands(*viewer, self.commands, self._say),
+        )
         self.models = ModelCommands(self, self.workspace, self._settings, self.notice, self.commands["rescore"])
         self.comparing = CompareCommands(self, self.workspace, self.stacks)
         self.open_paths = self._case_commands.open_paths
@@ -78,6 +92,7 @@ class Window(QMainWindow):
         self.open_paths([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        self._show_triage(None)
         self.notes.save_draft()
         self.player.bookmark.save()
         self.models.close()
@@ -90,6 +105,8 @@ class Window(QMainWindow):
         self.traces.close()
         self.sound.close()
         self.stacks.close()
+        self.people.close()
+        self.triage.pictures.close()
         self.workspace.close()
         super().closeEvent(event)
 
@@ -103,8 +120,8 @@ class Window(QMainWindow):
         self.setWindowIcon(QIcon(str(FOLDER / "icon.svg")))
         self.setAcceptDrops(True)
         self._pages = QStackedWidget()
-        self._pages.addWidget(self.welcome)
-        self._pages.addWidget(self.player)
+        for page in (self.welcome, self.player, self.triage):
+            self._pages.addWidget(page)
         centre = column(self.notice, self._pages)
         centre.setStretch(1, 1)
         self.setCentralWidget(boxed(centre))
@@ -112,7 +129,7 @@ class Window(QMainWindow):
         bar.setObjectName("Tools")
         bar.setMovable(False)
         bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        for group in (("add_files", "add_folder", "compare", "adapt", "report"), ("boxes", "heat", "wavelet")):
+        for group in _TOOLS:
             bar.addActions([self.commands[name] for name in group])
             bar.addSeparator()
         self._menus["&View"].addSeparator()
@@ -150,13 +167,14 @@ class Window(QMainWindow):
 
     def _connect(self) -> None:
         workspace, engine = self.workspace, self.workspace.engine
-        self._review_commands = ReviewCommands(workspace, self.playback, self.inspection, self.player)
         handlers = self._case_commands.handlers() | self._review_commands.handlers() | self.models.handlers()
-        handlers |= self.comparing.handlers()
+        handlers |= self.comparing.handlers() | self._selection.handlers() | self._pictures.handlers()
         handlers |= dict.fromkeys(("boxes", "heat", "wavelet"), self._show_overlays)
         handlers |= {
-            "previous_file": partial(self.evidence.list.move_by, -1),
-            "next_file": partial(self.evidence.list.move_by, 1),
+            "previous_file": partial(self.evidence.move_by, -1),
+            "next_file": partial(self.evidence.move_by, 1),
+            "table": partial(self._toggle_triage, "table"),
+            "gallery": partial(self._toggle_triage, "gallery"),
             "mute": lambda: self.sound.set_muted(self.commands["mute"].isChecked()),
             "dark": self._switch_theme,
             "reset_layout": partial(self.restoreState, self._default_layout),
@@ -170,9 +188,13 @@ class Window(QMainWindow):
             engine.changed,
             self.inspection.changed,
             self.player.timeline.range_changed,
+            self.triage.chosen_changed,
+            workspace.items_changed,
         ):
             signal.connect(self._enable_actions)
         self.playback.opened.connect(self._enable_actions)
+        self.triage.opened.connect(self._open_from_triage)
+        self.faces.join_accepted.connect(self._review_commands.join)
         for signal in (self.playback.speed_changed, self.sound.changed):
             signal.connect(self._set_icons)
         self.inspector.wavelets_changed.connect(self._show_overlays)
@@ -197,34 +219,56 @@ class Window(QMainWindow):
         self.inspection.warm_up()
 
     def _enable_actions(self) -> None:
-        shown, face, engine = self.workspace.shown, self.workspace.face, self.workspace.engine
-        stored = shown is not None and shown.run is not None
-        there = {
-            "": True,
-            "case": self.workspace.case,
-            "file": shown,
-            "picture": shown and shown.exhibit and self.playback.facts,
-            "video": self.playback.facts and self.playback.facts.frames > 1,
-            "sound": self.playback.facts and self.playback.facts.audio_streams,
-            "range": stored and self.player.timeline.range,
-            "queue": engine.current or engine.waiting,
-            "face": face,
-            "scored face": face and face.highest,
-            "stored face": stored and face,
-            "stored faces": stored and shown and len(shown.faces) > 1,
-            "inspected": shown and shown.exhibit and self.inspection.current,
-            "stretch": shown and any(each.track.stretches for each in shown.faces),
-            "correction": stored and shown and shown.review and shown.review.standing,
-        }
+        in_triage, chosen = self._viewer_layout is not None, self._selection.chosen
+        there = needs_of_case(self.workspace, chosen, in_triage)
+        if not in_triage:  # the viewer's keys must not act on a file that is out of sight
+            ranges = self.player.timeline.range, self._pictures.stretch
+            there |= needs_of_viewer(self.workspace, self.playback, self.inspection, *ranges)
         for name, entry in ENTRIES.items():
-            self.commands[name].setEnabled(bool(there[entry.needs]))
-        self.commands["pause"].setChecked(engine.paused)
+            self.commands[name].setEnabled(bool(there.get(entry.needs)))
+        for name, tag in TAG_ACTIONS.items():
+            self.commands[name].setChecked(bool(chosen) and all(tag in item.tags for item in chosen))
+        self.commands["pause"].setChecked(self.workspace.engine.paused)
+
+    def _toggle_triage(self, view: str) -> None:
+        if self.commands[view].isChecked():
+            self._show_triage(view)
+        else:
+            self._open_from_triage()
+
+    def _open_from_triage(self) -> None:
+        self.triage.select_current()
+        self._show_triage(None)
+        self.player.view.setFocus()
+
+    def _show_triage(self, view: str | None) -> None:
+        """`view` is "table" or "gallery", and None goes back to the viewer."""
+        for name in ("table", "gallery"):
+            self.commands[name].setChecked(name == view)
+        if view and self._viewer_layout is None:
+            self._viewer_layout = self.saveState()
+            self.playback.play(0)
+            for dock in self.docks.values():
+                dock.hide()
+        elif not view and self._viewer_layout is not None:
+            self.restoreState(self._viewer_layout)
+            self._viewer_layout = None
+        self._show_page()
+        if view:
+            self.triage.show_view(faces=view == "gallery")
+        self._enable_actions()
+
+    def _show_page(self) -> None:
+        viewer = self.player if self.workspace.shown else self.welcome
+        self._pages.setCurrentWidget(viewer if self._viewer_layout is None else self.triage)
 
     def _show_case(self) -> None:
         stored = self._settings.value("recent", [], list)
         recent = [Path(name) for name in stored] if isinstance(stored, list) else []
-        if case := self.workspace.case:
+        if case := self.workspace.real_case:
             recent.insert(0, case.path)
+        else:
+            self._show_triage(None)
         recent = [path for path in dict.fromkeys(recent) if path.exists()][:_MOST_RECENT]
         self._settings.setValue("recent", [str(path) for path in recent])
         self.recent.clear()
@@ -235,9 +279,8 @@ class Window(QMainWindow):
         self._show_title()
 
     def _show_file(self) -> None:
-        shown = self.workspace.shown
         self.notice.hide()
-        self._pages.setCurrentWidget(self.player if shown else self.welcome)
+        self._show_page()
         self._show_part()
         self._show_title()
 

@@ -1,23 +1,28 @@
 """A case: one SQLite file that remembers everything. Each change is saved and logged as it is made."""
 
-import os
-from collections.abc import Iterable
-from dataclasses import dataclass
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 from uuid import uuid4
 
-from seamlight.analysis.results import Failure, Verdict
+import msgspec
+
+from seamlight.analysis.results import Failure
 from seamlight.cases import audit, schema
 from seamlight.cases.comparisons import Comparisons
 from seamlight.cases.copies import Copies
-from seamlight.cases.evidence import Evidence
+from seamlight.cases.described_log import described_log
+from seamlight.cases.evidence import Evidence, to_json
+from seamlight.cases.items import Item, ListedFace, exhibit_items, stray_items
 from seamlight.cases.other_files import OtherFiles
-from seamlight.cases.records import Annotation, Change, Correction, Exhibit, Run, RunSummary
+from seamlight.cases.records import Annotation, Change, Correction, Drawing, Exhibit, Run, RunSummary
 from seamlight.cases.review import Review, check_new, review
 from seamlight.cases.runs import Runs
 from seamlight.cases.store import READ_ONLY, SUFFIX, Mode, Store, stored_path
+from seamlight.cases.tags import Tags
 from seamlight.core.progress import OnProgress, ignore
 from seamlight.core.storage import home
 from seamlight.errors import CaseError
@@ -26,24 +31,14 @@ _CORRECTIONS = """
 WITH RECURSIVE lineage(run) AS (SELECT ? UNION SELECT extends FROM runs JOIN lineage ON runs.id = lineage.run)
 SELECT kind, track, target, text, id, made, coalesce(part, 1) FROM corrections WHERE run IN lineage ORDER BY id
 """
-_EARLIER_FAILURE = "SELECT message FROM failures JOIN locations USING (path) WHERE evidence = ? ORDER BY failures.id"
+_DEMONSTRATIONS = "demonstrations"
+_CORRECTED = "SELECT DISTINCT evidence FROM corrections JOIN runs ON run = runs.id WHERE evidence BETWEEN ? AND ?"
 
 
-@dataclass(frozen=True)
-class Item:
-    """One line of the triage list: a file that is waiting, done, or could not be analysed."""
-
-    path: Path
-    exhibit: Exhibit | None = None
-    verdict: Verdict | None = None
-    error: str = ""
-    waiting: bool = False
-    findings: tuple[str, ...] = ()  # their kinds
-
-
-def unnamed_case_path() -> Path:
+def unnamed_case_path(demonstration: bool = False) -> Path:
     """Where work is saved until the analyst chooses a name."""
-    return home() / "cases" / f"Case {datetime.now():%Y-%m-%d %H.%M} {uuid4().hex[:4]}{SUFFIX}"
+    folder, name = (_DEMONSTRATIONS, "Demonstration") if demonstration else ("cases", "Case")
+    return home() / folder / f"{name} {datetime.now():%Y-%m-%d %H.%M} {uuid4().hex[:4]}{SUFFIX}"
 
 
 class Case:
@@ -60,6 +55,11 @@ class Case:
         self.comparisons = Comparisons(self._store, self.evidence)
         self.copies = Copies(self._store, self.evidence)
         self.other_files = OtherFiles(self._store)
+        self.tags = Tags(self._store)
+
+    @property
+    def is_demonstration(self) -> bool:
+        return self.path.parent == (home() / _DEMONSTRATIONS).absolute()
 
     def require_writable(self) -> None:
         """For a long job that would otherwise fail only at its end."""
@@ -69,26 +69,13 @@ class Case:
     def items(self) -> list[Item]:
         """In the order that the files were taken in, then the rest."""
         with self._store.transaction() as db:
-            others = db.execute("SELECT path FROM failures UNION ALL SELECT path FROM waiting").fetchall()
-            moved = {row[0] for row in db.execute("SELECT path FROM locations")}
-            paths = [each.path for each in self.evidence.all()]
-            paths += [Path(os.fsdecode(name)) for (name,) in others if name not in moved]
-            return [self.item(path) for path in dict.fromkeys(paths)]
+            return [*self._items(self.evidence.all()), *stray_items(db)]
 
     def item(self, path: Path) -> Item:
         with self._store.transaction() as db:
-            exhibit, name = self.evidence.at(path), stored_path(path)
-            run = self.runs.latest(exhibit) if exhibit else None
-            verdict = run.verdict if run else None
-            if exhibit and run and self._corrections(run):
-                verdict = self.review(self.runs.load(exhibit, run)).verdict
-            since = "SELECT message FROM failures WHERE path = ? AND after_run >= ? ORDER BY id DESC"
-            (error,) = db.execute(since, [name, run.id if run else 0]).fetchone() or ("",)
-            if exhibit and not run and not error:  # moving a file that could not be read does not mend it
-                (error,) = db.execute(_EARLIER_FAILURE, [exhibit.id]).fetchone() or ("",)
-            waiting = db.execute("SELECT 1 FROM waiting WHERE path = ?", [name]).fetchone()
-            kinds = tuple({each.kind: None for each in self.runs.findings(exhibit, run)}) if exhibit else ()
-        return Item(path, exhibit, verdict, error, bool(waiting), kinds)
+            exhibit = self.evidence.at(path)
+            found = self._items([exhibit]) if exhibit else stray_items(db, stored_path(path))
+        return replace(found[0], path=path) if found else Item(path)
 
     def set_waiting(self, paths: Iterable[Path], waiting: bool) -> None:
         """The window's queue. It is a to-do list, not a finding, so it is not in the audit log."""
@@ -110,22 +97,38 @@ class Case:
         time: float | None = None,
         replaces: int | None = None,
         part: int | None = None,
+        drawings: Sequence[Drawing] | None = None,
     ) -> None:
-        """With `replaces`, supersedes an earlier bookmark or note; with no text as well, withdraws it."""
+        """With `replaces`, supersedes an earlier bookmark or note; with no text as well, withdraws it.
+
+        An edit that gives no `drawings` keeps those that the bookmark had.
+        """
+        if drawings is None and replaces is not None and text is not None:
+            drawings = next((each.drawings for each in self.annotations(exhibit) if each.id == replaces), ())
         row = {"evidence": exhibit.id, "made": audit.now(), "frame": frame, "time": time, "text": text}
         verb = "added" if replaces is None else "withdrew" if text is None else "edited"
+        row |= {"replaces": replaces, "part": part, "drawings": to_json(drawings) if drawings else None}
         with self._store.transaction() as db:
-            action = f"{verb} a {'note' if frame is None else 'bookmark'}"
-            audit.record(db, action, "annotations", row | {"replaces": replaces, "part": part})
+            audit.record(db, f"{verb} a {'note' if frame is None else 'bookmark'}", "annotations", row)
+
+    def draw(self, exhibit: Exhibit, frame: int, time: float, drawing: Drawing | None, part: int | None = None) -> None:
+        """Adds to the frame's bookmark, which is made if need be. None takes its drawings off."""
+        with self._store.transaction():
+            old = next(
+                (each for each in self.annotations(exhibit) if each.frame == frame and each.is_in(part or 1)), None
+            )
+            drawings = (*(old.drawings if old else ()), drawing) if drawing else ()
+            if drawing or (old and old.drawings):
+                self.annotate(exhibit, old.text if old else "", frame, time, old.id if old else None, part, drawings)
 
     def annotations(self, exhibit: Exhibit) -> list[Annotation]:
         rows = self._store.rows("SELECT * FROM annotations WHERE evidence = ? ORDER BY frame, id", [exhibit.id])
         replaced = {row["replaces"] for row in rows}
         current = (row for row in rows if row["id"] not in replaced and row["text"] is not None)
-        return [Annotation(*(row[name] for name in ("id", "made", "frame", "time", "text", "part"))) for row in current]
+        return [msgspec.convert(row | {"drawings": json.loads(row["drawings"] or "[]")}, Annotation) for row in current]
 
     def correct(self, run: Run, correction: Correction) -> Review:
-        earlier = self._corrections(run.summary)
+        earlier = self.corrections(run.summary)
         check_new(review(run.analysis, earlier), correction)
         review(run.analysis, [*earlier, correction])
         row = vars(correction) | {"id": None, "run": run.summary.id, "made": audit.now()}
@@ -133,8 +136,13 @@ class Case:
             audit.record(db, f"corrected a track: {correction.kind}", "corrections", row)
         return self.review(run)
 
+    def corrections(self, run: RunSummary) -> list[Correction]:
+        """A run that extends another keeps its track ids, and so inherits its corrections."""
+        with self._store.transaction() as db:
+            return [Correction(Change(kind), *rest) for kind, *rest in db.execute(_CORRECTIONS, [run.id])]
+
     def review(self, run: Run) -> Review:
-        return review(run.analysis, self._corrections(run.summary))
+        return review(run.analysis, self.corrections(run.summary))
 
     def log(self, action: str, details: object) -> None:
         with self._store.transaction() as db:
@@ -142,6 +150,11 @@ class Case:
 
     def audit_log(self) -> list[dict[str, Any]]:
         return self._store.rows("SELECT * FROM audit ORDER BY id")
+
+    def described_log(self) -> list[dict[str, Any]]:
+        """Each entry also has `about`, in words."""
+        with self._store.transaction() as db:
+            return described_log(db)
 
     def head(self) -> audit.Head:
         with self._store.transaction() as db:
@@ -176,7 +189,21 @@ class Case:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _corrections(self, run: RunSummary) -> list[Correction]:
-        """A run that extends another keeps its track ids, and so inherits its corrections."""
+    def _items(self, exhibits: Sequence[Exhibit]) -> list[Item]:
+        if not exhibits:
+            return []
+        span = exhibits[0].id, exhibits[-1].id
         with self._store.transaction() as db:
-            return [Correction(Change(kind), *rest) for kind, *rest in db.execute(_CORRECTIONS, [run.id])]
+            corrected = {number for (number,) in db.execute(_CORRECTED, span)}
+            items = exhibit_items(db, exhibits, self.tags.between(*span))
+            return [self._corrected(item) if item.exhibit and item.exhibit.id in corrected else item for item in items]
+
+    def _corrected(self, item: Item) -> Item:
+        assert item.exhibit
+        reviewed = self.review(self.runs.load(item.exhibit, self.runs.of(item.exhibit)[-1]))
+        faces = (
+            ListedFace(part.analysis.facts.part, face.track.id, face.name, face.track.verdict)
+            for part in reviewed.each_part
+            for face in part.faces
+        )
+        return replace(item, verdict=reviewed.verdict, faces=tuple(faces))

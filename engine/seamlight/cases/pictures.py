@@ -9,8 +9,7 @@ from seamlight.cases import audit
 from seamlight.cases.case import Case
 from seamlight.cases.evidence import check_unchanged
 from seamlight.cases.records import Exhibit
-from seamlight.core.storage import sha256_of, staged
-from seamlight.errors import SeamlightError
+from seamlight.core.storage import require_new_file, sha256_of, staged
 from seamlight.explain.settings import WaveletSettings
 from seamlight.explain.views import face_view
 from seamlight.faces.records import Region
@@ -29,8 +28,7 @@ def export_picture(
     part: Part | None = None,
 ) -> None:
     """The decoded pixels, with nothing drawn on them. The provenance goes in the PNG's text and in the audit log."""
-    if destination.exists():
-        raise SeamlightError(f"{destination} already exists, and nothing is overwritten: choose another name")
+    require_new_file(destination)
     case.require_writable()
     check_unchanged(exhibit)
     part = part or Part(exhibit.path)

@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from seamlight.analysis.results import Analysis, Settings, Verdict
 from seamlight.media.credentials import Credentials
 from seamlight.media.facts import FileTimes, MediaFacts
+
+Shape = Literal["box", "arrow"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,25 @@ class Run:
     analysis: Analysis
 
 
+class Drawing(NamedTuple):
+    """A box between two corners, or an arrow from its tail to its point, in the picture's pixels."""
+
+    shape: Shape
+    x1: float
+    y1: float
+    x2: float
+    y2: float
+
+    @property
+    def lines(self) -> list[tuple[float, float, float, float]]:
+        """The straight strokes that make it, so that the window, the PDF and a clip draw it alike."""
+        _, x1, y1, x2, y2 = self
+        if self.shape == "box":
+            return [(x1, y1, x2, y1), (x2, y1, x2, y2), (x2, y2, x1, y2), (x1, y2, x1, y1)]
+        barbs = (complex(x2, y2) + complex(x1 - x2, y1 - y2) * complex(0.22, side) for side in (-0.11, 0.11))
+        return [(x1, y1, x2, y2), *((barb.real, barb.imag, x2, y2) for barb in barbs)]
+
+
 @dataclass(frozen=True)
 class Annotation:
     """A bookmark if it has a frame, otherwise a note on the whole exhibit."""
@@ -52,6 +74,7 @@ class Annotation:
     time: float | None
     text: str
     part: int | None = None  # of a bookmark, in a file with several
+    drawings: tuple[Drawing, ...] = ()  # on a bookmark's frame
 
     def is_in(self, part: int) -> bool:
         return (self.part or 1) == part
@@ -59,7 +82,8 @@ class Annotation:
 
 class Change(StrEnum):
     RENAME = "rename"
-    MERGE = "merge"
+    JOIN = "join"  # as one person, each track keeping its own outcome
+    MERGE = "merge"  # as one track, which is judged afresh
     SPLIT = "split"
     EXCLUDE = "exclude"
     UNDO = "undo"
@@ -70,7 +94,7 @@ class Correction:
     kind: Change
     track: int
     target: int | None = None  # the track to merge into, the frame to split at, or the correction to undo
-    text: str = ""  # the new name, or the reason for excluding
+    text: str = ""  # the new name, the reason for excluding, or the numbers of the other tracks to join
     id: int = 0
     made: str = ""
     part: int = 1

@@ -1,8 +1,10 @@
 """A run as the examiner has corrected it. The run itself never changes."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from seamlight.analysis.outcomes import judge_file
 from seamlight.analysis.results import Analysis, Outcome, Sample, Track, Verdict
 from seamlight.analysis.whole_file import join_parts, judge_together
 from seamlight.cases.records import Change, Correction
@@ -17,6 +19,7 @@ class ReviewedFace:
     track: Track
     name: str
     excluded_because: str | None = None
+    joined: tuple[Track, ...] = ()  # the tracks of one person that `track` strings together
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,7 @@ class _Edit:
         self.samples: dict[int, Sequence[Sample]] = {track.id: track.samples for track in tracks}
         self.names = {track.id: face_name(part, track) for track in tracks}
         self.excluded: dict[int, str] = {}
+        self.joined_to: dict[int, int] = {}  # every track of a person, with the one whose name they take
 
     def with_exclusions(self, tracks: Sequence[Track]) -> Analysis:
         """An excluded face still counts in the others' Bonferroni correction: leaving it out would raise them."""
@@ -81,13 +85,24 @@ class _Edit:
         return replace(self.part, tracks=kept)
 
     def faces(self, tracks: Sequence[Track]) -> tuple[ReviewedFace, ...]:
-        return tuple(ReviewedFace(track, self.names[track.id], self.excluded.get(track.id)) for track in tracks)
+        people = defaultdict(list)
+        for track in tracks:
+            people[self.joined_to.get(track.id, track.id)].append(track)
+        return tuple(
+            ReviewedFace(own[0], self.names[number], self.excluded.get(number))
+            if len(own) == 1
+            else ReviewedFace(_strung(number, own), self.names[number], self.excluded.get(number), tuple(own))
+            for number, own in people.items()
+        )
 
     def apply(self, correction: Correction) -> str:
         track, text = correction.track, correction.text.strip()
-        if track not in self.samples:
-            raise SeamlightError("this run has no such face")
+        self._require(track)
         name = self.names[track]
+        if correction.kind is Change.JOIN:
+            return self._join(track, _others(correction))
+        if correction.kind in (Change.MERGE, Change.SPLIT) and track in self.joined_to:
+            raise SeamlightError("this face was joined from several tracks: undo that first")
         if correction.kind is Change.MERGE:
             return self._merge(track, correction.target or 0)
         if correction.kind is Change.SPLIT:
@@ -99,12 +114,28 @@ class _Edit:
         if correction.kind is Change.RENAME:
             self.names[track] = text
             return f"Renamed {name} to {text}"
-        self.excluded[track] = text
+        self.excluded |= dict.fromkeys(self._tracks_of(track), text)
         return f"Excluded {name}: {text}"
 
+    def _require(self, track: int) -> None:
+        if track not in self.samples or self.joined_to.get(track, track) != track:
+            raise SeamlightError("this run has no such face")
+
+    def _tracks_of(self, face: int) -> list[int]:
+        return [track for track, person in self.joined_to.items() if person == face] or [face]
+
+    def _join(self, track: int, others: Sequence[int]) -> str:
+        faces = [track, *others]
+        for face in others:
+            self._require(face)
+        if not others or len(set(faces)) < len(faces) or self.excluded.keys() & faces:
+            raise SeamlightError("choose different faces, none of them excluded")
+        self.joined_to |= {each: track for face in faces for each in self._tracks_of(face)}
+        return f"Joined {', '.join(self.names[face] for face in others)} with {self.names[track]}, as one person"
+
     def _merge(self, track: int, into: int) -> str:
-        if into == track or into not in self.samples or {track, into} & self.excluded.keys():
-            raise SeamlightError("choose two different faces, neither of them excluded")
+        if into == track or into not in self.samples or {track, into} & {*self.excluded, *self.joined_to}:
+            raise SeamlightError("choose two different faces, neither of them excluded or joined")
         joined = sorted([*self.samples[into], *self.samples.pop(track)], key=lambda sample: sample.frame)
         self.samples[into] = joined
         return f"Merged {self.names[track]} into {self.names[into]}"
@@ -119,13 +150,26 @@ class _Edit:
         return f"Split {self.names[track]} at frame {frame}"
 
 
+def _others(join: Correction) -> list[int]:
+    if not all(word.isdecimal() for word in join.text.split()):
+        raise SeamlightError("name the faces to join by their numbers")
+    return [int(word) for word in join.text.split()]
+
+
+def _strung(number: int, tracks: Sequence[Track]) -> Track:
+    """It takes the highest outcome, and is not judged again: a genuine stretch would dilute a forged one."""
+    samples = sorted((sample for track in tracks for sample in track.samples), key=lambda sample: sample.frame)
+    stretches = sorted(stretch for track in tracks for stretch in track.stretches)
+    return Track(number, tuple(samples), judge_file(tracks), tuple(stretches))
+
+
 def check_new(current: Review, correction: Correction) -> None:
     """Rules for a new correction only: a run extended later may break them, and must still open."""
     faces = (current.part(correction.part) or current).faces
-    frames = {face.track.id: {sample.frame for sample in face.track.samples} for face in faces}
-    if correction.kind is Change.MERGE and frames.get(correction.track, set()) & frames.get(
-        correction.target or 0, set()
-    ):
-        raise SeamlightError("these faces appear in the same frame, so they cannot be one track")
+    if correction.kind in (Change.JOIN, Change.MERGE):
+        chosen = correction.track, *(_others(correction) if correction.kind is Change.JOIN else [correction.target])
+        frames = [frame for face in faces if face.track.id in chosen for frame in {s.frame for s in face.track.samples}]
+        if len(set(frames)) < len(frames):
+            raise SeamlightError("these faces appear in the same frame, so they cannot be one person")
     if correction.kind is Change.UNDO and correction.target not in [each.id for each in current.standing[-1:]]:
         raise SeamlightError("only the latest correction can be undone")

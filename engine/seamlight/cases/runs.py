@@ -131,7 +131,7 @@ class Runs:
         with self._store.transaction() as db:
             for row in db.query(query, values):
                 settings = msgspec.json.decode(row["settings"], type=Settings)
-                verdict = _verdict(row, settings)
+                verdict = stored_verdict(row, settings)
                 found.append(RunSummary(row["id"], row["evidence"], row["finished"], settings, verdict, row["extends"]))
         return found
 
@@ -177,12 +177,14 @@ def _load_part(db: Database, exhibit: Exhibit, settings: Settings, run: dict[str
         place = Box(*row[4:8]), Region(*row[8:12])
         samples[row[1]].append(Sample(row[2], row[3], *place, row[12], declined, row[14], row[15], heads, row[17]))
     tracks = tuple(
-        Track(each["track"], tuple(samples[each["track"]]), _verdict(each, settings), _stretches(each["stretches"]))
+        Track(
+            each["track"], tuple(samples[each["track"]]), stored_verdict(each, settings), _stretches(each["stretches"])
+        )
         for each in db.query("SELECT * FROM tracks WHERE run = ? ORDER BY track", [run["id"]])
     )
     facts = msgspec.json.decode(run["facts"], type=MediaFacts)
     coverage = msgspec.json.decode(run["coverage"], type=Coverage)
-    return Analysis(exhibit.path, exhibit.sha256, facts, settings, coverage, tracks, _verdict(run, settings))
+    return Analysis(exhibit.path, exhibit.sha256, facts, settings, coverage, tracks, stored_verdict(run, settings))
 
 
 def _finding(row: dict[str, Any]) -> Finding:
@@ -191,7 +193,7 @@ def _finding(row: dict[str, Any]) -> Finding:
     )
 
 
-def _verdict(row: dict[str, Any], settings: Settings) -> Verdict:
+def stored_verdict(row: dict[str, Any], settings: Settings) -> Verdict:
     outcome, reason = Outcome(row["outcome"]), row["reason"]
     if outcome is Outcome.INCONCLUSIVE and reason:
         return Verdict(outcome, row["score"], cap=Cap(reason))

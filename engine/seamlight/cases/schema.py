@@ -13,7 +13,7 @@ FORMAT_VERSION = 2
 # Rows of these tables each have an entry in the audit log.
 AUDITED = (
     *("evidence", "locations", "descriptions", "models", "runs", "failures", "annotations", "corrections"),
-    *("findings", "scans", "comparisons", "signatures"),
+    *("findings", "scans", "comparisons", "signatures", "tags", "exhibit_references"),
 )
 
 
@@ -90,12 +90,13 @@ ALTER TABLE runs ADD COLUMN part_of INTEGER REFERENCES runs;
 ALTER TABLE runs ADD COLUMN unread TEXT;
 ALTER TABLE runs ADD COLUMN story TEXT;
 ALTER TABLE evidence ADD COLUMN times TEXT;
-CREATE INDEX runs_by_whole ON runs (part_of);
+CREATE INDEX runs_by_whole ON runs (part_of) WHERE part_of IS NOT NULL;
 ALTER TABLE runs ADD COLUMN most_like TEXT;
 ALTER TABLE tracks ADD COLUMN most_like TEXT;
 ALTER TABLE samples ADD COLUMN heads TEXT;
 ALTER TABLE samples ADD COLUMN texture REAL;
 ALTER TABLE annotations ADD COLUMN part INTEGER;
+ALTER TABLE annotations ADD COLUMN drawings TEXT;
 ALTER TABLE corrections ADD COLUMN part INTEGER;
 CREATE TABLE findings (
     id INTEGER PRIMARY KEY, evidence INTEGER NOT NULL REFERENCES evidence, run INTEGER REFERENCES runs,
@@ -106,6 +107,14 @@ CREATE TABLE comparisons (
     reference INTEGER NOT NULL REFERENCES evidence, made TEXT NOT NULL, result TEXT NOT NULL);
 CREATE INDEX comparisons_by_questioned ON comparisons (questioned);
 CREATE TABLE signatures (id INTEGER PRIMARY KEY, sha256 TEXT NOT NULL UNIQUE, signature TEXT NOT NULL);
+CREATE TABLE tags (
+    id INTEGER PRIMARY KEY, evidence INTEGER NOT NULL REFERENCES evidence, made TEXT NOT NULL, author TEXT NOT NULL,
+    name TEXT NOT NULL, removed INTEGER NOT NULL);
+CREATE INDEX tags_by_evidence ON tags (evidence);
+CREATE TABLE exhibit_references (
+    id INTEGER PRIMARY KEY, evidence INTEGER NOT NULL REFERENCES evidence, made TEXT NOT NULL, author TEXT NOT NULL,
+    text TEXT NOT NULL);
+CREATE INDEX exhibit_references_by_evidence ON exhibit_references (evidence);
 CREATE TABLE scans (id INTEGER PRIMARY KEY, made TEXT NOT NULL);
 CREATE TABLE other_files (
     scan INTEGER NOT NULL REFERENCES scans, path TEXT NOT NULL, size INTEGER NOT NULL, kind TEXT NOT NULL,

@@ -11,9 +11,9 @@ from seamlight.comparison.groups import Signature
 from seamlight.comparison.skim import nearest
 from seamlight.core.arrays import Picture
 from seamlight.faces.records import Box
-from seamlight.media.dates import earliest_date
 from seamlight.media.display import reduced
 from seamlight.media.held import first_readable, hold, release
+from seamlight.media.origin import earliest_date
 from seamlight.media.story import tags_of
 
 _FRAMES = 6

@@ -84,6 +84,11 @@ def require_empty_folder(folder: Path) -> None:
         raise SeamlightError(f"{folder} already holds something, and nothing is overwritten: choose a new folder")
 
 
+def require_new_file(path: Path) -> None:
+    if path.exists():
+        raise SeamlightError(f"{path} already exists, and nothing is overwritten: choose another name")
+
+
 def _private(name: str | Path) -> Path:
     folder = Path(name)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -26,8 +26,8 @@ from seamlight.datasets.portraits import Portrait
 from seamlight.models.backbones import AUTOENCODER, backbone_file
 from seamlight.models.batching import cpu_autocast
 
-_CONTEXT = 1.5
-_FACE_PIXELS = (96, 240)
+_CONTEXT = 1.25
+_FACE_PIXELS = (96, 176)
 _MOST_ENLARGED = 1.35
 _SIDE_STEP = 32  # pictures are padded to a few square sizes, so that a GPU can take them in batches
 _GPU_BATCH = 8

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -63,6 +64,11 @@ class Evaluation:
     def breakdowns(self) -> dict[str, list[Validation]]:
         groups = {"method": self.by_method(), "face_size": self._by(_face_size), "compression": self._by(_compression)}
         return {kind: [part.summary(name) for name, part in parts.items()] for kind, parts in groups.items()}
+
+    def table(self, name: str) -> list[Validation]:
+        """The whole set, and indented under it each breakdown that tells something more."""
+        parts = (part for each in self.breakdowns().values() if len(each) > 1 for part in each)
+        return [self.summary(name), *(replace(part, name=f"  {part.name}") for part in parts)]
 
     def judged_by(self, thresholds: Thresholds) -> Evaluation:
         """What these files would have got under other thresholds. Their samples stay as they are."""
@@ -143,6 +149,10 @@ def evaluate(analyzer: Analyzer, files: Sequence[LabelledFile], on_progress: OnP
         else:
             trials.append(Trial(file, result))
     return Evaluation(trials, failures)
+
+
+def set_name(labelled: Path) -> str:
+    return "/".join(labelled.resolve().parts[-2:])
 
 
 def _face_size(trial: Trial) -> str:

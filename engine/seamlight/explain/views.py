@@ -80,12 +80,23 @@ def usable_face_near(part: Part, frame: int, guess: Region) -> Region | None:
 
 
 def heat_view(view: FaceView, crop: Picture, model: Model) -> HeatView:
+    region = view.region._replace(x=view.region.x - view.left, y=view.region.y - view.top)
+    layer = _heat_layer(crop, region, view.untouched.shape[1::-1], model)
+    return HeatView(colours.over_grey(view.untouched, layer), layer)
+
+
+def centred_heat(part: Part, frame: int, region: Region, model: Model, scale: float) -> Picture:
+    """Grad-CAM as an RGBA square around the face's centre, at `scale` times the picture's size."""
+    side = max(2, round(region.side * _CONTEXT * scale))
+    own = Region(side / 2, side / 2, region.side * scale, region.angle)
+    return _heat_layer(scored_crop(part, frame, region, model), own, (side, side), model)
+
+
+def _heat_layer(crop: Picture, region: Region, size: Sequence[int], model: Model) -> Picture:
     pixels = crop.shape[0]
     heat = cv2.resize(_explainer(model).grad_cam(crop), (pixels, pixels), interpolation=cv2.INTER_CUBIC)
-    region = view.region._replace(x=view.region.x - view.left, y=view.region.y - view.top)
     to_crop, flags = crop_transform(region, pixels, model.card.crop.margin), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    layer = colours.heat_layer(cv2.warpAffine(heat, to_crop, view.untouched.shape[1::-1], flags=flags).clip(0, 1))
-    return HeatView(colours.over_grey(view.untouched, layer), layer)
+    return colours.heat_layer(cv2.warpAffine(heat, to_crop, size, flags=flags).clip(0, 1))
 
 
 def screen_frame(

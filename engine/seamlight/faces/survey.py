@@ -8,10 +8,11 @@ from functools import cache
 import cv2
 import numpy as np
 
-from seamlight.core.arrays import Floats, Picture
+from seamlight.core.arrays import Picture
 from seamlight.errors import MediaError
 from seamlight.faces.finder import Face, FaceFinder, Search
 from seamlight.faces.geometry import box_of, crop_face
+from seamlight.faces.likeness import colours_of
 from seamlight.faces.networks import FaceNetworks
 from seamlight.faces.quality import reason_to_decline
 from seamlight.faces.reading import read_frames
@@ -77,15 +78,4 @@ def _describe(picture: Picture, face: Face, damaged: bool, pixels: int, margin: 
     declined = Decline.DAMAGED if damaged else reason_to_decline(picture, face)
     crop = None if declined else crop_face(picture, region, pixels, margin)
     texture = None if declined else texture_level(picture, region)
-    return Detection(box, region, declined, crop, _appearance(picture, region), texture)
-
-
-def _appearance(picture: Picture, region: Region) -> Floats:
-    """Square roots of colour histograms of hair, face and collar: a unit vector that a turn barely moves."""
-    head = cv2.cvtColor(crop_face(picture, region, 48, 1.5)[:, 10:-10], cv2.COLOR_RGB2YCrCb)
-    bands = [
-        cv2.calcHist([band], [0, 1, 2], None, [8, 16, 16], [0, 256, 64, 192, 64, 192]).reshape(8, 16, 16)
-        for band in (head[:12], head[12:38], head[38:])
-    ]
-    counts = np.array([cv2.GaussianBlur(np.moveaxis(band, 0, -1), (3, 3), 0.6) for band in bands]).ravel()
-    return np.asarray(np.sqrt(counts / max(counts.sum(), 1)), np.float16)
+    return Detection(box, region, declined, crop, colours_of(picture, region), texture)

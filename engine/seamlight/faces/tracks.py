@@ -11,6 +11,7 @@ lazy from scipy.optimize import linear_sum_assignment
 
 from seamlight.core.arrays import Floats
 from seamlight.faces.records import Cut, Detection, Region
+lazy from seamlight.faces.likeness import hellinger
 
 _LONGEST_GAP = 3.0  # seconds
 # One person stays within about 0.25 over a second. Two people before one backdrop are seldom under 0.32.
@@ -84,7 +85,7 @@ class Tracker:
             return None
         unlike = _CLEARLY_ALIKE
         if track in self._appearances and abs(self._appearances[track][0] - time) <= _LONGEST_GAP:
-            unlike = _hellinger(self._appearances[track][1], detection.appearance)
+            unlike = hellinger(self._appearances[track][1], detection.appearance)
         if unlike > np.interp(elapsed, (0, 1), _MOST_UNLIKE) or (moved > 1 and unlike >= _CLEARLY_ALIKE):
             return None
         return moved + grew / 2 + 8 * unlike + abs(time - position.time)
@@ -106,8 +107,3 @@ def _greedy_assignment(costs: _Costs) -> dict[int, int]:
         if index not in chosen and track not in chosen.values():
             chosen[index] = track
     return chosen
-
-
-def _hellinger(one: Floats, other: Floats) -> float:
-    """The Hellinger distance between two colour histograms: 0 for the same colours, 1 for none in common."""
-    return math.sqrt(max(0.0, 1 - float(np.dot(one.astype(np.float32), other.astype(np.float32)))))

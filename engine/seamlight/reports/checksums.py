@@ -23,6 +23,11 @@ def problems(folder: Path) -> list[str]:
     return found or ([] if stated == _listing(actual) and actual else [f"{NAME} was altered"])
 
 
+def verified(folder: Path) -> str:
+    """What to say where there are no problems."""
+    return f"Verified: every file matches {NAME}, whose SHA-256 is {sha256_of(folder / NAME)}"
+
+
 def _hashes(folder: Path) -> dict[str, str]:
     files = (path for path in folder.rglob("*") if path.is_file() and path.name not in _LEFT_BY_FILE_MANAGERS)
     return {path.relative_to(folder).as_posix(): sha256_of(path) for path in files if path != folder / NAME}

@@ -45,4 +45,4 @@ def comparison_page(kept: KeptComparison, folder: Path, worker: Worker) -> dict[
 def group_page(group: Group) -> dict[str, Any]:
     notes = comparison_wording.member_notes(group)
     rows = [[str(member.exhibit), member.path.name, f"{member.size:,}", notes[member]] for member in group.members]
-    return {"title": comparison_wording.group_title(group), "rows": rows}
+    return {"title": comparison_wording.group_title(group), "rows": rows, "numbers": [row[0] for row in rows]}

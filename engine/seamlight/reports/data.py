@@ -1,6 +1,5 @@
 """The report's machine-readable half: results.json and faces.csv."""
 
-import csv
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -14,7 +13,7 @@ from seamlight.cases.records import Run
 from seamlight.cases.review import Review, ReviewedFace
 from seamlight.media.inventory import OtherFile
 from seamlight.reports.dossier import Dossier
-from seamlight.reports.text import printable
+from seamlight.reports.spreadsheet import append_rows
 
 FORMAT_VERSION = 2
 RESULTS, FACES, OTHER_FILES, MODELS = "results.json", "faces.csv", "other-files.csv", "models"
@@ -38,6 +37,8 @@ def exhibit_json(dossier: Dossier) -> dict[str, Any]:
         "facts": msgspec.to_builtins(description and description.facts),
         "credentials": msgspec.to_builtins(description and description.credentials),
         "annotations": msgspec.to_builtins(dossier.annotations),
+        **dossier.labels._asdict(),
+        "tag_history": [entry._asdict() for entry in dossier.label_history],
         "reported_run": dossier.reported[0].summary.id if dossier.reported else None,
         **(verdict_json(dossier.reported[1].verdict) if dossier.reported else {}),
         "comparisons": [_comparison_json(kept) for kept in dossier.comparisons],
@@ -90,7 +91,8 @@ def _corrected_json(review: Review) -> dict[str, Any]:
 def _face_json(face: ReviewedFace) -> dict[str, Any]:
     track = face.track
     extent = {"stretches": [each._asdict() for each in track.stretches], "frames": [s.frame for s in track.samples]}
-    return {"id": track.id, "name": face.name} | verdict_json(track.verdict) | extent
+    named = {"id": track.id, "name": face.name, "joined": [each.id for each in face.joined]}
+    return named | verdict_json(track.verdict) | extent
 
 
 def face_rows(dossier: Dossier) -> Iterator[list[object]]:
@@ -98,28 +100,16 @@ def face_rows(dossier: Dossier) -> Iterator[list[object]]:
     for run, review in dossier.runs:
         for part, face in ((one.analysis.facts.part, face) for one in review.each_part for face in one.faces):
             about = [exhibit.id, exhibit.path.name, exhibit.sha256, run.summary.id, run.summary.settings.model_name]
-            about += [face.track.id, face.name, face.track.verdict.outcome, face.excluded_because or ""]
-            cells = [_literal(cell) if isinstance(cell, str) else cell for cell in about]
-            for each in face.track.scored:
-                measured = each.frame, each.time, *each.box, each.score, part, each.start, each.end, each.region.side
-                yield [*cells, *measured, json.dumps(each.heads) if each.heads else ""]
+            for track in face.joined or [face.track]:
+                cells = [*about, track.id, face.name, track.verdict.outcome, face.excluded_because or ""]
+                for each in track.scored:
+                    measured = each.frame, each.time, *each.box, each.score, part, each.start, each.end
+                    yield [*cells, *measured, each.region.side, json.dumps(each.heads) if each.heads else ""]
 
 
 def write_other_files(path: Path, files: Iterable[OtherFile]) -> None:
-    append_rows(path, [["path", "size", "kind"], *([_literal(str(f.path)), f.size, f.kind] for f in files)])
-
-
-def append_rows(path: Path, rows: Iterable[list[object]]) -> None:
-    # The byte-order mark is what makes Excel read the names as UTF-8.
-    with path.open("a", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows(rows)
+    append_rows(path, [["path", "size", "kind"], *([str(f.path), f.size, f.kind] for f in files)])
 
 
 def start_faces(path: Path) -> None:
     append_rows(path, [list(_COLUMNS)])
-
-
-def _literal(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    text = printable(text)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -16,9 +16,10 @@ import msgspec
 from seamlight.analysis.analyzer import Analyzer
 from seamlight.analysis.examination import Watcher
 from seamlight.analysis.results import Outcome, Settings
-from seamlight.cases.case import Case, Item
+from seamlight.cases.case import Case
 from seamlight.cases.casework import analyze_into
 from seamlight.cases.evidence import check_unchanged
+from seamlight.cases.items import Item
 from seamlight.cases.records import Exhibit, RunSummary
 from seamlight.cases.runs import LARGEST_KEPT_MODEL
 from seamlight.core.progress import OnProgress, Progress, ignore, reported_as
@@ -30,8 +31,12 @@ from seamlight.models.scorer import TOLERANCE
 from seamlight.reports import checksums, comparison_wording, data, figures, pages, prose, typeset, wording
 from seamlight.reports.comparison_pages import group_page
 from seamlight.reports.details import EXPORTED, Details
-from seamlight.reports.dossier import gather
+from seamlight.reports.dossier import gather, is_of_interest
+from seamlight.reports.exhibit_pages import ExhibitPages
+from seamlight.reports.spreadsheet import append_rows
 from seamlight.runtime.worker import Worker
+
+_MOST_ALWAYS_IN_FULL = 5
 
 
 def export_report(
@@ -40,8 +45,14 @@ def export_report(
     details: Details,
     exhibits: Collection[int] | None = None,
     on_progress: OnProgress = ignore,
+    *,
+    full: bool = False,
+    clips: bool = False,
 ) -> str:
-    """Gives the SHA-256 of SHA256SUMS, which pins the whole folder and is entered in the audit log."""
+    """Gives the SHA-256 of SHA256SUMS, which pins the whole folder and is entered in the audit log.
+
+    `full` prints every exhibit in full, of interest or not. `clips` adds an MP4 of each face's strongest stretches.
+    """
     case.require_writable()
     folder = folder.resolve()
     require_empty_folder(folder)
@@ -60,7 +71,7 @@ def export_report(
         if problems := case.record_problems():
             raise CaseError(f"{case.path} fails verification: {problems[0]}")
         _check_evidence(items, on_progress)
-        content = _Writer(case, draft, worker, on_progress).write(items, details)
+        content = _Writer(case, ExhibitPages(draft, worker, clips), on_progress).write(items, details, full)
         left_out = sum(item.exhibit is not None for item in everything) - len(items)
         content["left_out"] = f"The case holds {wording.count(left_out, 'other exhibit')}." if left_out else None
         content["unread"] = [[str(item.path), item.error] for item in _not_taken_in(case)]
@@ -92,12 +103,12 @@ def _check_evidence(items: Sequence[Item], on_progress: OnProgress) -> None:
 class _Writer:
     """Writes everything but the PDF, one exhibit at a time, and gathers what the PDF will say."""
 
-    def __init__(self, case: Case, folder: Path, worker: Worker, on_progress: OnProgress) -> None:
-        self._case, self._folder, self._worker, self._on_progress = case, folder, worker, on_progress
+    def __init__(self, case: Case, pages: ExhibitPages, on_progress: OnProgress) -> None:
+        self._case, self._folder, self._pages, self._on_progress = case, pages.folder, pages, on_progress
         self._models: dict[str, Model] = {}
         self._used: dict[str, list[Settings]] = defaultdict(list)
 
-    def write(self, items: Sequence[Item], details: Details) -> dict[str, Any]:
+    def write(self, items: Sequence[Item], details: Details, full: bool) -> dict[str, Any]:
         reported = {item.exhibit: self._reported_run(item.exhibit) for item in items if item.exhibit}
         self._score_with_parents({exhibit: run for exhibit, run in reported.items() if run})
         figures.write_legends(self._folder / figures.FOLDER)
@@ -105,6 +116,8 @@ class _Writer:
         numbers = {exhibit.id for exhibit in reported}
         self._case.copies.sign_the_rest(numbers, self._on_progress)  # one that cannot be decoded says so on its page
         groups, exhibit_pages, results, outcomes = self._case.copies.groups(numbers), [], [], []
+        full = full or len(items) <= _MOST_ALWAYS_IN_FULL
+        in_full = {item.exhibit.sha256 for item in items if item.exhibit and (full or is_of_interest(self._case, item))}
         firsts: dict[object, dict[str, Any]] = {}
         for done, item in enumerate(items):
             assert item.exhibit
@@ -113,9 +126,12 @@ class _Writer:
             dossier = gather(self._case, item, latest.id if latest else None)
             model = self._model(latest.settings.model_sha256) if latest else None
             first = firsts.get(dossier.likeness)
-            page = pages.exhibit_page(
-                dossier, model, self._folder, self._worker, watch, first["number"] if first else None
-            )
+            same_as = first["number"] if first else None
+            if item.exhibit.sha256 in in_full:
+                page = self._pages.in_full(dossier, model, same_as, watch)
+            else:
+                watch(Progress("Drawing exhibits"))
+                page = self._pages.in_brief(dossier, model, same_as)
             exhibit_pages.append(page)
             if first:
                 first["repeated_as"].append(item.exhibit.id)
@@ -123,7 +139,7 @@ class _Writer:
                 firsts[dossier.likeness] = page
                 outcomes.append(dossier.reported[1].verdict.outcome if dossier.reported else None)
             results.append(data.exhibit_json(dossier))
-            data.append_rows(self._folder / data.FACES, data.face_rows(dossier))
+            append_rows(self._folder / data.FACES, data.face_rows(dossier))
             for run, _ in dossier.runs:
                 self._used[run.summary.settings.model_sha256].append(run.summary.settings)
         self._copy_models()
@@ -205,6 +221,8 @@ class _Writer:
 
 _WORDS = {
     "what_was_done": prose.WHAT_WAS_DONE,
+    "in_brief": prose.IN_BRIEF,
+    "illustrations": prose.ILLUSTRATIONS,
     "limits": prose.LIMITS,
     "checking": prose.CHECKING,
     "numbers": prose.NUMBERS,

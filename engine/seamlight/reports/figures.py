@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from PIL import Image
 
-from seamlight.analysis.results import Sample, Track
+from seamlight.analysis.results import Sample, Stretch, Track
 from seamlight.comparison.records import Alignment
 from seamlight.comparison.skim import nearest
 from seamlight.comparison.views import pair_view
@@ -33,9 +33,13 @@ _COLUMNS, _PAIR_PIXELS = 1300, 960
 _INK, _FLAGGED, _BETWEEN = "#1f3a5f", "#d55e00", "#e9c46a"
 
 
+def strongest_stretches(track: Track) -> list[Stretch]:
+    return sorted(sorted(track.stretches, key=lambda stretch: -stretch.score)[:_MOST_KEY_FRAMES])
+
+
 def key_samples(track: Track) -> list[Sample]:
     """The highest-scoring frame of each of the strongest flagged stretches, or of the whole track."""
-    strongest = sorted(sorted(track.stretches, key=lambda stretch: -stretch.score)[:_MOST_KEY_FRAMES])
+    strongest = strongest_stretches(track)
     within = [[s for s in track.scored if each.first_frame <= s.frame <= each.last_frame] for each in strongest]
     return [max(samples, key=lambda sample: sample.score or 0) for samples in within] or [track.key_sample]
 
@@ -71,7 +75,7 @@ def write_pair(
         if (picture := getattr(view, name)) is None:
             raise MediaError(f"the reference has no counterpart of frame {frame}")
         _save(picture, folder / f"{stem}-{name}.png")
-    ours = f"Frame {frame} at {wording.timecode(times[frame])}" if len(times) > 1 else "The picture"
+    ours = wording.frame_at(frame, times[frame]) if len(times) > 1 else "The picture"
     return ours + (f", and frame {view.reference_frame} of the reference" if aligned.speed else "")
 
 

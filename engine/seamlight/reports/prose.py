@@ -43,6 +43,14 @@ LIMITS = (
     ),
 )
 
+IN_BRIEF = (
+    "No run put these above the review threshold, they have no finding of note, and the examiner has not marked them "
+    "as of interest. That does not show that they are unaltered. results.json and faces.csv hold their full results. "
+    "A date, place or camera is what the file states, which anyone can change."
+)
+
+ILLUSTRATIONS = "These videos are in the report's folder. They were encoded again, with overlays, and are not evidence."
+
 STRETCH_NOTE = (
     "From and To are the times of the first and last flagged frame. Each sample also stands for half of the unsampled "
     "time on either side, which gives the time covered. The score is weighted by that time: see the method."

@@ -2,6 +2,7 @@
 
 from seamlight.analysis.results import Cap, Kind
 from seamlight.media.facts import FileTimes
+from seamlight.media.origin import camera_in, earliest_date, place_in
 from seamlight.media.story import Story
 
 TAGS_CAVEAT = "Anyone can write, change or strip tags. They show what the file states, and their absence shows nothing."
@@ -24,11 +25,24 @@ def headline(kinds: tuple[str, ...]) -> str:
     return ", ".join([*known, *(kind.replace("_", " ") for kind in kinds if kind not in (*_HEADLINES, *_ROUTINE))])
 
 
+def is_strong(kinds: tuple[str, ...]) -> bool:
+    """Whether a finding points to a forgery by itself. Many cameras write data after a picture's end."""
+    return any(kind in _HEADLINES and kind != Kind.TRAILING_DATA for kind in kinds)
+
+
+def stated(story: Story | None) -> list[tuple[str, str]]:
+    """When, where and with what the file says that it was made."""
+    tags = story.tags if story else ()
+    rows = ("Stated date", earliest_date(tags)), ("Stated place", place_in(tags)), ("Stated camera", camera_in(tags))
+    return [(name, shortened(value, 120)) for name, value in rows if value]
+
+
 def story_facts(story: Story | None, times: FileTimes | None) -> list[tuple[str, str]]:
     rows = [("MD5", story.md5), ("SHA-1", story.sha1)] if story else []
     if times:
-        stated = {"modified": times.modified, "created": times.created, "entry changed": times.changed}
-        rows.append(("File-system times", "; ".join(f"{name} {time}" for name, time in stated.items() if time)))
+        kept = {"modified": times.modified, "created": times.created, "entry changed": times.changed}
+        rows.append(("File-system times", "; ".join(f"{name} {time}" for name, time in kept.items() if time)))
+    rows += stated(story)
     if story and story.unread:
         rows.append(("Not read", "; ".join(story.unread)))
     return rows

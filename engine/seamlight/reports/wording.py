@@ -54,6 +54,7 @@ GRAD_CAM_CAVEAT = "They are not a map of altered pixels."
 WAVELET = "Fine detail in the picture"
 WAVELET_CAVEAT = "Compression and focus change it too."
 TEXTURE_CAVEAT = "In tests this did not reliably tell swapped faces from their originals."
+ILLUSTRATION = "Illustration, not evidence: encoded again, with overlays."
 UNVALIDATED = "This model's thresholds have not been validated on footage of known origin."
 NO_ACCURACY = (
     "Nobody knows which of the folder's files are forged, so no accuracy can be stated. "
@@ -92,7 +93,7 @@ def kinds(verdict: Verdict) -> str:
     """What the outcome does or does not say about the kind of forgery, as a phrase."""
     if verdict.most_like:
         return f"most like {HEADS.get(verdict.most_like, verdict.most_like)}"
-    return f"often misses {_listed(verdict.often_missed)}" if verdict.often_missed else ""
+    return f"often misses {listed(verdict.often_missed)}" if verdict.often_missed else ""
 
 
 def kinds_in_full(verdict: Verdict, limits: Thresholds) -> str:
@@ -102,7 +103,7 @@ def kinds_in_full(verdict: Verdict, limits: Thresholds) -> str:
     return f"The traces are {kinds(verdict)}. The kind that this detector names {tested or 'has not been tested'}."
 
 
-def _listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
 
 
@@ -186,6 +187,23 @@ def timecode(seconds: float) -> str:
     """Hours, minutes, seconds and milliseconds, which stay exact when the frame rate varies."""
     whole, milliseconds = divmod(round(seconds * 1000), 1000)
     return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}.{milliseconds:03}"
+
+
+def frame_at(frame: int, seconds: float) -> str:
+    return f"Frame {frame} at {timecode(seconds)}"
+
+
+def length(seconds: float) -> str:
+    return timecode(math.ceil(seconds)).removesuffix(".000").removeprefix("00:")
+
+
+def size(octets: int) -> str:
+    power = min(3, (len(str(octets)) - 1) // 3)
+    return f"{octets / 1000**power:,.{1 if power else 0}f} {('bytes', 'kB', 'MB', 'GB')[power]}"
+
+
+def added(time: str, octets: int) -> str:
+    return f"{time.replace('T', ' ')}, {octets:,} bytes"
 
 
 def place(box: Box) -> str:

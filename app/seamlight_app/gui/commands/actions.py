@@ -13,7 +13,7 @@ class Entry:
     name: str
     text: str
     key: str = ""
-    needs: str = ""  # what must be there for it to apply: see `Window._enable_actions`
+    needs: str = ""  # what must be there for it to apply: see needs.py
     icon: str = ""
     short: str = ""  # on a button
     checked: bool | None = None
@@ -27,13 +27,21 @@ MENUS: dict[str, tuple[Entry | None, ...]] = {
         None,
         Entry("new_case", "New case", "Ctrl+N", "case"),
         Entry("open_case", "Open case…"),
-        Entry("save_case", "Save case as…", "Ctrl+S", "case"),
-        Entry("verify", "Verify case", needs="case"),
+        Entry("save_case", "Save case as…", "Ctrl+S", "real case"),
         Entry("relink", "Find moved evidence…", needs="case"),
         None,
         Entry("report", "Export report…", "Ctrl+E", "case", "report"),
+        Entry("report_selection", "Report the selection…", needs="exhibits"),
+        Entry("export_files", "Export copies of the selection…", needs="exhibits"),
+        Entry("copy_rows", "Copy the selected rows", "Ctrl+C", "rows"),
+        Entry("save_table", "Save the table as CSV…", needs="triage", short="Save as CSV"),
+        Entry("export_clip", "Export stretch as MP4…", needs="clip"),
         Entry("export_frame", "Export frame as PNG…", needs="picture"),
         Entry("export_face", "Export face as PNG…", needs="inspected"),
+        None,
+        Entry("audit_log", "Audit log…", needs="case"),
+        Entry("verify", "Verify case", needs="case"),
+        Entry("verify_report", "Verify a report…"),
         None,
         Entry("quit", "Quit", "Ctrl+Q"),
     ),
@@ -53,6 +61,7 @@ MENUS: dict[str, tuple[Entry | None, ...]] = {
     "&Detector": (
         Entry("adapt", "Adapt to a folder…", icon="adapt", short="Adapt"),
         Entry("models", "Models…"),
+        Entry("validate", "Validate on a labelled folder…"),
         Entry("rescore", "Score the case again", needs="case"),
         None,
         Entry("backbone", "Use a backbone from a folder…"),
@@ -75,18 +84,32 @@ MENUS: dict[str, tuple[Entry | None, ...]] = {
         Entry("next_stretch", "Next flagged stretch", "F", "stretch", "flag"),
         Entry("previous_file", "Previous file", "Shift+N", "file"),
         Entry("next_file", "Next file", "N", "file"),
+    ),
+    "&Mark": (
+        Entry("tag_reviewed", "Reviewed", "Ctrl+1", "exhibits", checked=False),
+        Entry("tag_interest", "Of interest", "Ctrl+2", "exhibits", checked=False),
+        Entry("tag_genuine", "Known genuine", "Ctrl+3", "exhibits", checked=False),
+        Entry("tag_altered", "Known altered", "Ctrl+4", "exhibits", checked=False),
+        Entry("tag_own", "Another tag…", "Ctrl+5", "exhibits"),
+        Entry("reference", "Exhibit reference…", needs="one exhibit"),
         None,
         Entry("bookmark", "Bookmark this frame…", "B", "picture", "bookmark", "Bookmark"),
+        Entry("draw_box", "Draw a box on this frame", "D", "picture", "box", checked=False),
+        Entry("draw_arrow", "Draw an arrow on this frame", "A", "picture", "arrow", checked=False),
+        Entry("erase", "Remove this frame's drawings", needs="picture"),
     ),
     "Fa&ce": (
         Entry("sheet", "Highest and lowest frames…", "S", "scored face", short="Highest and lowest"),
         Entry("rename", "Rename…", "F2", "stored face"),
-        Entry("merge", "Merge into another face…", needs="stored faces"),
+        Entry("join", "Same person as…", needs="stored faces"),
         Entry("split", "Split at this frame", needs="stored face"),
         Entry("exclude", "Exclude…", needs="stored face"),
         Entry("undo", "Undo the last correction", "Ctrl+Z", "correction"),
     ),
     "&View": (
+        Entry("table", "Table of files", "T", "case", "table", "Files", checked=False),
+        Entry("gallery", "Gallery of faces", "Shift+T", "case", "gallery", "Faces", checked=False),
+        None,
         Entry("boxes", "Boxes", "X", checked=True),
         Entry("heat", "Grad-CAM overlay", "G", checked=False),
         Entry("wavelet", "Wavelet overlay", "W", checked=False),

@@ -4,19 +4,17 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from seamlight.cases.store import SUFFIX, is_case_file
-from seamlight.faces.records import Region
 from seamlight.media.kinds import EXTENSIONS
 from seamlight.models.backbones import import_backbones
-from seamlight.reports import wording
+from seamlight.reports import checksums, wording
 from seamlight_app.gui.dialogs import prompts
+from seamlight_app.gui.dialogs.audit_log import AuditLog
 from seamlight_app.gui.dialogs.export import ExportDialog
-from seamlight_app.gui.state.inspection import Inspection
-from seamlight_app.gui.state.playback import Playback
 from seamlight_app.gui.state.workspace import Workspace
-lazy from seamlight.cases.pictures import export_picture
 lazy from seamlight.datasets.demonstration import demonstration_clip
 
 # Evidence is known by its content, so every file is offered first.
@@ -27,16 +25,8 @@ _MOST_PROBLEMS_SHOWN = 4
 
 
 class CaseCommands:
-    def __init__(
-        self,
-        parent: QWidget,
-        workspace: Workspace,
-        playback: Playback,
-        inspection: Inspection,
-        say: Callable[[str], None],
-    ) -> None:
-        self._parent, self._workspace, self._playback, self._inspection = parent, workspace, playback, inspection
-        self._say = say
+    def __init__(self, parent: QWidget, workspace: Workspace, verify: QAction, say: Callable[[str], None]) -> None:
+        self._parent, self._workspace, self._verify_action, self._say = parent, workspace, verify, say
 
     def handlers(self) -> dict[str, Callable[[], object]]:
         parent, workspace = self._parent, self._workspace
@@ -52,10 +42,8 @@ class CaseCommands:
             "verify": self._verify,
             "relink": partial(prompts.ask_folder, parent, "Folder to search for the evidence", self._relink),
             "report": self._report,
-            "export_frame": partial(self._export_picture, None),
-            "export_face": lambda: (
-                self._export_picture(self._inspection.current.region) if self._inspection.current else None
-            ),
+            "verify_report": partial(prompts.ask_folder, parent, "The report's folder", self._verify_report),
+            "audit_log": self._show_log,
             "pause": lambda: workspace.engine.set_paused(not workspace.engine.paused),
             "cancel": workspace.cancel,
             "backbone": partial(prompts.ask_folder, parent, "Folder that holds the backbone", self._import_backbone),
@@ -79,21 +67,33 @@ class CaseCommands:
     def _demonstration(self) -> None:
         def made(clip: Path) -> None:
             self._say("")
-            self._workspace.add([clip])
+            self._workspace.demonstrate(clip)
 
         self._say("Making the demonstration clip…")
         chores = self._workspace.chores
         chores.run(partial(chores.worker.call, _demonstration_clip), made)
 
     def _verify(self) -> None:
-        def tell(problems: list[str]) -> None:
-            heading = f"Verification failed, with {wording.count(len(problems), 'problem')}:"
-            lines = [heading, *problems[:_MOST_PROBLEMS_SHOWN]]
-            self._say("\n".join(lines) if problems else "The audit log, its records and the evidence all match.")
-
         if case := self._workspace.case:
             self._say("Verifying…")
+            tell = partial(self._tell, "The audit log, its records and the evidence all match.")
             self._workspace.chores.run(partial(case.verify, self._workspace.check_open), tell)
+
+    def _verify_report(self, folder: Path) -> None:
+        def check() -> tuple[str, list[str]]:
+            problems = checksums.problems(folder)
+            return "" if problems else checksums.verified(folder), problems
+
+        self._say("Verifying…")
+        self._workspace.chores.run(check, lambda found: self._tell(*found))
+
+    def _tell(self, if_sound: str, problems: list[str]) -> None:
+        heading = f"Verification failed, with {wording.count(len(problems), 'problem')}:"
+        self._say("\n".join([heading, *problems[:_MOST_PROBLEMS_SHOWN]]) if problems else if_sound)
+
+    def _show_log(self) -> None:
+        if case := self._workspace.case:
+            prompts.present(AuditLog(self._parent, self._workspace, case, self._verify_action))
 
     def _relink(self, folder: Path) -> None:
         workspace, case = self._workspace, self._workspace.case
@@ -113,26 +113,6 @@ class CaseCommands:
 
     def _report(self) -> None:
         prompts.present(ExportDialog(self._parent, self._workspace))
-
-    def _export_picture(self, face: Region | None) -> None:
-        case, shown, screen, chores = (
-            self._workspace.case,
-            self._workspace.shown,
-            self._playback.screen,
-            self._workspace.chores,
-        )
-        if not (case and shown and (exhibit := shown.exhibit) and screen):
-            return
-
-        def export(destination: Path) -> str:
-            export_picture(case, exhibit, screen.frame, face, destination, chores.worker, shown.source)
-            return f"Saved {destination}"
-
-        part = f" part {shown.source.number}" if shown.review and shown.review.parts else ""
-        name = f"{shown.path.stem}{part} frame {screen.frame}{' face' if face else ''}.png"
-        prompts.ask_destination(
-            self._parent, "Export as PNG", name, lambda path: chores.run(partial(export, path), self._say)
-        )
 
     def _import_backbone(self, folder: Path) -> None:
         def resume(_: object) -> None:

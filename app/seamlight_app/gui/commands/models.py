@@ -11,6 +11,7 @@ from seamlight.models.file import Model
 from seamlight_app.gui.adaptation.wizard import Wizard
 from seamlight_app.gui.dialogs import prompts
 from seamlight_app.gui.dialogs.model_manager import ModelManager
+from seamlight_app.gui.dialogs.validation import ValidationDialog
 from seamlight_app.gui.state.engine import Job
 from seamlight_app.gui.state.workspace import Workspace
 from seamlight_app.gui.widgets.common import Notice
@@ -29,11 +30,13 @@ class ModelCommands:
         return {
             "adapt": lambda: self._workspace.records.run(library.find_model, self._show_wizard),
             "models": self._manage,
+            "validate": lambda: prompts.present(ValidationDialog(self._parent)),
             "rescore": lambda: chores.run(library.find_model, self._rescore),
         }
 
     def close(self) -> None:
-        for dialog in (*self._parent.findChildren(ModelManager), *filter(None, [self.wizard])):
+        dialogs = *self._parent.findChildren(ModelManager), *self._parent.findChildren(ValidationDialog)
+        for dialog in (*dialogs, *filter(None, [self.wizard])):
             dialog.done(QDialog.DialogCode.Rejected)
 
     def _show_wizard(self, parent: Model) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from seamlight.analysis.results import Sampling
-from seamlight.cases.records import Change, Correction
+from seamlight.cases.records import Change, Correction, Drawing
 from seamlight.errors import SeamlightError
 from seamlight.models import library
 from seamlight.models.file import SUFFIX, Model
@@ -26,6 +26,8 @@ class ReviewCommands:
         self._workspace, self._playback, self._inspection = workspace, playback, inspection
         self._parent: QWidget = player
         self._view, self._timeline, self._bookmark = player.view, player.timeline, player.bookmark
+        player.view.drawn.connect(self._draw)
+        workspace.face_sought.connect(self._go_to_face)
 
     def handlers(self) -> dict[str, Callable[[], object]]:
         playback, view = self._playback, self._view
@@ -48,6 +50,9 @@ class ReviewCommands:
             "actual_size": partial(view.zoom_to, 1),
             "fit": view.fit,
             "bookmark": self._bookmark.begin,
+            "draw_box": partial(view.toggle_tool, "box"),
+            "draw_arrow": partial(view.toggle_tool, "arrow"),
+            "erase": partial(self._draw, None),
             "analyse": partial(self._analyse, Sampling()),
             "every_frame": partial(self._analyse, Sampling(every_frame=True)),
             "other_model": self._choose_model,
@@ -57,7 +62,7 @@ class ReviewCommands:
             "sheet": self._sheet,
             "rename": partial(self._ask_and_correct, Change.RENAME, "Rename", "Name for this face"),
             "exclude": partial(self._ask_and_correct, Change.EXCLUDE, "Exclude", "Reason, which the report will give"),
-            "merge": self._merge,
+            "join": self._choose_person,
             "split": lambda: self._corrector(Change.SPLIT)(target=playback.wanted),
             "undo": self._undo,
         }
@@ -67,6 +72,16 @@ class ReviewCommands:
             self._playback.seek(int(text))
         else:
             self._workspace.report(SeamlightError(f"{text} is not a frame number."))
+
+    def _go_to_face(self) -> None:
+        if (shown := self._workspace.shown) and (face := self._workspace.face):
+            self._playback.seek_in(shown.source, face.key_sample.frame)
+
+    def _draw(self, drawing: Drawing | None) -> None:
+        shown, screen, facts = self._workspace.shown, self._playback.screen, self._playback.facts
+        if shown and (exhibit := shown.exhibit) and screen and facts:
+            part = facts.part if facts.parts > 1 else None
+            self._workspace.change(lambda case: case.draw(exhibit, screen.frame, float(screen.time), drawing, part))
 
     def _to_sample(self, direction: int) -> None:
         if face := self._workspace.face:
@@ -139,13 +154,15 @@ class ReviewCommands:
         name = self._workspace.face.face.name if self._workspace.face and kind is Change.RENAME else ""
         prompts.ask_text(self._parent, title, question, name, self._corrector(kind))
 
-    def _merge(self) -> None:
-        shown, correct = self._workspace.shown, self._corrector(Change.MERGE)
+    def join(self, faces: Sequence[int]) -> None:
+        self._workspace.select_face(faces[0])
+        self._corrector(Change.JOIN)(" ".join(map(str, faces[1:])))
+
+    def _choose_person(self) -> None:
+        shown, correct = self._workspace.shown, self._corrector(Change.JOIN)
         others = [face for face in shown.faces if face.id != self._workspace.face_id] if shown else []
         names = [face.face.name for face in others]
-        prompts.ask_choice(
-            self._parent, "Merge", "The same person as", names, lambda index: correct(target=others[index].id)
-        )
+        prompts.ask_choice(self._parent, "Join", "The same person as", names, lambda n: correct(str(others[n].id)))
 
     def _undo(self) -> None:
         if (shown := self._workspace.shown) and shown.review and shown.review.standing:

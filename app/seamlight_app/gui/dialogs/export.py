@@ -1,6 +1,7 @@
 """Choosing what goes in the report, and watching it being written."""
 
 import threading
+from collections.abc import Collection
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -9,6 +10,7 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QCheckBox,
     QDialog,
     QFormLayout,
     QLineEdit,
@@ -49,7 +51,7 @@ _PAPERS = {"A4": "a4", "Letter": "letter"}
 
 
 class ExportDialog(QDialog):
-    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
+    def __init__(self, parent: QWidget, workspace: Workspace, chosen: Collection[int] | None = None) -> None:
         super().__init__(parent)
         assert workspace.case
         self._workspace, self._case = workspace, workspace.case
@@ -63,14 +65,17 @@ class ExportDialog(QDialog):
         )
         self.opinion.setTabChangesFocus(True)
         self.paper = choice("Paper", _PAPERS)
-        self.folder = QLineEdit(str(_new_folder(Path.home())))
+        self.folder = QLineEdit(str(new_folder(Path.home(), "report")))
         self.exhibits = QListWidget()
         self.exhibits.setUniformItemSizes(True)
         for item in workspace.items.values():
             if item.exhibit:
                 entry = QListWidgetItem(f"{item.exhibit.id}. {item.path.name}", self.exhibits)
                 entry.setData(Qt.ItemDataRole.UserRole, item.exhibit.id)
-        self._check_all(Qt.CheckState.Checked)
+                ticked = chosen is None or item.exhibit.id in chosen
+                entry.setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
+        self.full = QCheckBox("Print every exhibit in full, not only those of interest")
+        self.clips = QCheckBox("Add an MP4 that illustrates each flagged stretch")
         self.status, self._bar = label(wrap=True), progress_bar()
         self.status.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.export_button, self._close_button = button("Export", self._export), button("Close", self.reject)
@@ -112,8 +117,12 @@ class ExportDialog(QDialog):
         form.addRow(_FIELDS["logo"], row(logo, button("Choose…", choose_logo)))
         form.addRow("Opinion", self.opinion)
         form.addRow("Paper", self.paper)
+        form.addRow("", column(self.full, self.clips))
         choose = partial(
-            prompts.ask_folder, self, "Put the report in", lambda place: self.folder.setText(str(_new_folder(place)))
+            prompts.ask_folder,
+            self,
+            "Put the report in",
+            lambda place: self.folder.setText(str(new_folder(place, "report"))),
         )
         form.addRow("New folder", row(self.folder, button("Choose…", choose)))
         every = (
@@ -148,6 +157,7 @@ class ExportDialog(QDialog):
             if each.checkState() == Qt.CheckState.Checked
         }
         folder, chores, stop = Path(self.folder.text()).expanduser(), self._workspace.chores, threading.Event()
+        full, clips = self.full.isChecked(), self.clips.isChecked()
 
         def watch(progress: Progress) -> None:
             self._workspace.check_open(progress)
@@ -157,7 +167,7 @@ class ExportDialog(QDialog):
 
         def write() -> str:
             remember(details)
-            return export_report(self._case, folder, details, chosen, watch)
+            return export_report(self._case, folder, details, chosen, watch, full=full, clips=clips)
 
         self._set_running(stop)
         self._show(Progress("Starting"))
@@ -188,5 +198,5 @@ class ExportDialog(QDialog):
         )
 
 
-def _new_folder(place: Path) -> Path:
-    return place / f"Seamlight report {datetime.now():%Y-%m-%d %H.%M.%S}"
+def new_folder(place: Path, holding: str) -> Path:
+    return place / f"Seamlight {holding} {datetime.now():%Y-%m-%d %H.%M.%S}"

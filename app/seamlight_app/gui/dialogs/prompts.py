@@ -13,9 +13,18 @@ def present(dialog: QDialog) -> None:
 
 
 def ask_text(
-    parent: QWidget, title: str, question: str, text: str, then: Callable[[str], object], long: bool = False
+    parent: QWidget,
+    title: str,
+    question: str,
+    text: str,
+    then: Callable[[str], object],
+    long: bool = False,
+    offered: Sequence[str] = (),
 ) -> None:
     dialog = _input(parent, title, question)
+    if offered:
+        dialog.setComboBoxEditable(True)
+        dialog.setComboBoxItems(offered)
     dialog.setOption(QInputDialog.InputDialogOption.UsePlainTextEditForTextInput, long)
     dialog.setTextValue(text)
     dialog.textValueSelected.connect(then)

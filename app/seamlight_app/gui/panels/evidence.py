@@ -1,4 +1,4 @@
-"""The triage list."""
+"""The list of files beside the viewer."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QAction, QImage
+from PySide6.QtGui import QAction, QImage, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from seamlight.analysis.results import Outcome
-from seamlight.cases.case import Item
+from seamlight.cases.items import Item
 from seamlight.cases.records import Description
 from seamlight.reports import story_wording, wording
+from seamlight.reports.triage import FILTERS, Row
 from seamlight_app.gui.dialogs.other_files import OtherFilesDialog
 from seamlight_app.gui.dialogs.prompts import present
 from seamlight_app.gui.state.stacks import Stack, Stacks
@@ -23,21 +23,9 @@ from seamlight_app.gui.widgets.common import STRETCH, button, choice, column, la
 
 _ORDERS: dict[str, Callable[[Item], Any]] = {
     "As added": lambda item: 0,
+    "Urgent first": lambda item: Row(item).priority,
     "By score": lambda item: -(item.verdict.score or 0) if item.verdict else 1,
     "By name": lambda item: item.path.name.casefold(),
-}
-
-
-def _has(outcome: Outcome, item: Item) -> bool:
-    return item.verdict is not None and item.verdict.outcome is outcome
-
-
-_FILTERS: dict[str, Callable[[Item], bool]] = {
-    "All files": lambda item: True,
-    **{name: partial(_has, outcome) for outcome, name in wording.OUTCOMES.items()},
-    "With a finding of note": lambda item: bool(story_wording.headline(item.findings)),
-    "Errors": lambda item: bool(item.error),
-    "Waiting": lambda item: item.waiting,
 }
 
 
@@ -47,7 +35,7 @@ class EvidencePanel(QWidget):
         self._workspace, self._stacks = workspace, stacks
         self._pictures: dict[Path, QImage | None] = {}
         self.list = CardList(self._card)
-        self.order, self.filter = choice("Order", _ORDERS), choice("Filter", _FILTERS)
+        self.order, self.filter = choice("Order", _ORDERS), choice("Filter", FILTERS)
         self.filter.setMinimumWidth(90)
         self.summary = label(role="faint")
         self.others = button("", lambda: present(OtherFilesDialog(self, workspace.others)))
@@ -58,9 +46,9 @@ class EvidencePanel(QWidget):
         self.setLayout(column(row(self.order, self.filter), self.list, copies, self.others, queue, margin=4))
         # Results can come many times a second; the list follows at a pace that can be read.
         self._soon = QTimer(self, singleShot=True, interval=120)
-        self._soon.timeout.connect(self.refresh)
+        self._soon.timeout.connect(lambda: self.refresh() if self.isVisible() else None)
         for signal in (workspace.items_changed, workspace.engine.changed, workspace.selected, stacks.changed):
-            signal.connect(lambda: self._soon.isActive() or self._soon.start())
+            signal.connect(lambda: self._soon.isActive() or self._soon.start(120 + len(workspace.items) // 100))
         workspace.case_changed.connect(self._pictures.clear)
         workspace.case_changed.connect(self.refresh)
         self.order.currentIndexChanged.connect(self.refresh)
@@ -68,10 +56,18 @@ class EvidencePanel(QWidget):
         self.list.chosen.connect(workspace.select)
         self.refresh()
 
+    def move_by(self, rows: int) -> None:
+        """To the next or the previous file, even while the list is closed."""
+        self.refresh()
+        self.list.move_by(rows)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
     def refresh(self) -> None:
         items, shown, engine = self._workspace.items, self._workspace.shown, self._workspace.engine
         listed = sorted(
-            filter(_FILTERS[self.filter.currentText()], items.values()), key=_ORDERS[self.order.currentText()]
+            filter(FILTERS[self.filter.currentText()], items.values()), key=_ORDERS[self.order.currentText()]
         )
         self.list.empty_text = "No file matches this filter." if items else "Drop videos, stills or folders here."
         paths = self._stacked(listed) if self.stack.isChecked() else [item.path for item in listed]
@@ -106,7 +102,7 @@ class EvidencePanel(QWidget):
             state = "✕ Error" if item.error else "" if item.verdict else "Not analysed"
         place = f"Exhibit {item.exhibit.id} · {path.parent.name}" if item.exhibit else path.parent.name
         reason = wording.reason(item.verdict) or wording.kinds(item.verdict) if item.verdict else ""
-        reason = " · ".join(filter(None, (story_wording.headline(item.findings), reason)))
+        reason = " · ".join(filter(None, (", ".join(item.tags), story_wording.headline(item.findings), reason)))
         card = Card(
             path.name, None if item.error else item.verdict, state, item.error or reason or place, self._picture(item)
         )

@@ -3,30 +3,39 @@
 from collections.abc import Mapping
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QAction, QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QDialog, QMenu, QToolButton, QWidget
 
 from seamlight.media.facts import Part
 from seamlight.reports import wording
 from seamlight_app.gui.state.inspection import Inspection
+from seamlight_app.gui.state.people import People
 from seamlight_app.gui.state.playback import Playback
 from seamlight_app.gui.state.shown import ShownFace
 from seamlight_app.gui.state.workspace import Workspace
 from seamlight_app.gui.widgets.cards import Card, CardList
-from seamlight_app.gui.widgets.common import STRETCH, column, label, row, tool
+from seamlight_app.gui.widgets.common import STRETCH, boxed, button, column, label, row, tool
 
 
 class FacesPanel(QWidget):
+    join_accepted = Signal(object)
+
     def __init__(
-        self, workspace: Workspace, playback: Playback, inspection: Inspection, actions: Mapping[str, QAction]
+        self,
+        workspace: Workspace,
+        playback: Playback,
+        inspection: Inspection,
+        people: People,
+        actions: Mapping[str, QAction],
     ) -> None:
         super().__init__()
+        self._people = people
         self._workspace, self._playback, self._inspection = workspace, playback, inspection
         self._faces: dict[int, ShownFace] = {}
         self._pictures: dict[tuple[int, object], QImage | None] = {}
         self.list = CardList(self._card)
-        corrections = [actions[name] for name in ("rename", "merge", "split", "exclude", "undo")]
+        corrections = [actions[name] for name in ("rename", "join", "split", "exclude", "undo")]
         self.list.addActions([actions["sheet"], *corrections])
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         correct = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -34,7 +43,13 @@ class FacesPanel(QWidget):
         correct.setStyleSheet("QToolButton::menu-indicator { image: none; }")
         correct.setMenu(QMenu(correct))
         correct.menu().addActions(corrections)
-        self.setLayout(column(self.list, row(tool(actions["sheet"], text=True), STRETCH, correct), margin=4))
+        self.suggestion = label(wrap=True)
+        self.join = button("Join them", lambda: self.join_accepted.emit(people.suggested[0]))
+        self._offer = boxed(column(self.suggestion, row(self.join, button("Leave apart", people.dismiss), STRETCH)))
+        self._offer.hide()
+        buttons = row(tool(actions["sheet"], text=True), STRETCH, correct)
+        self.setLayout(column(self.list, self._offer, buttons, margin=4))
+        people.changed.connect(self._show_suggestion)
         self.list.chosen.connect(self._choose)
         self.list.doubleClicked.connect(
             lambda: playback.seek(workspace.face.key_sample.frame) if workspace.face else None
@@ -50,6 +65,13 @@ class FacesPanel(QWidget):
         self.list.empty_text = "No face was found." if shown and shown.run else "Faces appear here as they are found."
         self.list.show_keys(list(self._faces), self._workspace.face_id)
 
+    def _show_suggestion(self) -> None:
+        shown, suggested = self._workspace.shown, self._people.suggested
+        if shown and suggested:
+            names = [face.face.name[:30] for face in shown.faces if face.id in suggested[0]]
+            self.suggestion.setText(f"{wording.listed(names)} may be one person.")
+        self._offer.setVisible(bool(suggested))
+
     def _choose(self, face_id: int) -> None:
         self._workspace.select_face(face_id)
         face, screen = self._faces[face_id], self._playback.screen
@@ -64,12 +86,13 @@ class FacesPanel(QWidget):
         if shown and key not in self._pictures:
             self._pictures[key] = None
             self._inspection.thumbnails(shown.source, [sample], partial(self._keep, shown.source, key))
-        excluded = face.face.excluded_because
+        excluded, joined = face.face.excluded_because, face.face.joined
+        tracks = f"Faces {wording.listed([str(each.id) for each in joined])}" if joined else ""
         return Card(
             face.face.name,
             face.track.verdict,
             "Excluded" if excluded else "",
-            excluded or " · ".join(filter(None, (wording.kinds(face.track.verdict), face.quality))),
+            excluded or " · ".join(filter(None, (tracks, wording.kinds(face.track.verdict), face.quality))),
             self._pictures.get(key),
         )
 

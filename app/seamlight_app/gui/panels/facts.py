@@ -48,8 +48,11 @@ def _rows(shown: Shown, stack: Stack | None) -> Iterator[tuple[str, str]]:
     story = shown.run.analysis.story if shown.run else None
     if shown.exhibit:
         yield "SHA-256", shown.exhibit.sha256
-        yield "Added to the case", f"{shown.exhibit.taken_in}, {shown.exhibit.size:,} bytes"
+        yield "Added to the case", wording.added(shown.exhibit.taken_in, shown.exhibit.size)
         yield from story_wording.story_facts(story, shown.exhibit.times)
+    if shown.label_history:
+        entries = (f"{each.action}, by {each.author}, {each.made.replace('T', ' ')}" for each in shown.label_history)
+        yield "Your tags and reference", "\n".join(entries)
     if shown.taken_in_from not in (None, shown.path):
         yield "Added from", str(shown.taken_in_from)
     if shown.run and shown.run.analysis.findings:

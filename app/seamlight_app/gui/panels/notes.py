@@ -57,6 +57,7 @@ class NotesPanel(QWidget):
             for each in annotations:
                 part = f"part {each.part}, " if each.part else ""
                 place = "Note" if each.time is None else f"▼ {part}{wording.timecode(each.time)}, frame {each.frame}"
+                place += f", {wording.count(len(each.drawings), 'drawing')}" if each.drawings else ""
                 self.list.addItem(QListWidgetItem(f"{place}\n{each.text}".strip()))
         self._enable()
 

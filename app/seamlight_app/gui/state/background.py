@@ -35,7 +35,7 @@ class Dispatcher(QObject):
 class JobThread:
     """A thread, with a worker process of its own, that does one job at a time in order."""
 
-    def __init__(self, name: str, on_error: OnError, patience: float = 60, low_priority: bool = False) -> None:
+    def __init__(self, name: str, on_error: OnError, patience: float | None = 60, low_priority: bool = False) -> None:
         self.worker = Worker(patience, low_priority=low_priority)
         self.dispatcher = Dispatcher()
         self._on_error = on_error

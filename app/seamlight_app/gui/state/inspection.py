@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
+from seamlight.analysis.positions import Position
 from seamlight.analysis.results import Outcome, Sample
 from seamlight.cases.case import Case
 from seamlight.core.arrays import Picture
@@ -20,7 +21,6 @@ from seamlight.models.library import find_by_hash
 from seamlight.reports import wording
 from seamlight_app.gui.state.background import JobThread
 from seamlight_app.gui.state.playback import Playback
-from seamlight_app.gui.state.shown import Position
 from seamlight_app.gui.state.workspace import Workspace
 from seamlight_app.gui.widgets.images import to_image
 lazy from seamlight.explain import colours, views

@@ -5,26 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
-from seamlight.analysis.results import Analysis, Sample
+from seamlight.analysis.positions import Position, position_at
+from seamlight.analysis.results import Analysis
 from seamlight.cases.case import Case
 from seamlight.cases.comparisons import KeptComparison
 from seamlight.cases.records import Annotation, Description, Exhibit, Run, RunSummary
 from seamlight.cases.review import Review, ReviewedFace, review
-from seamlight.faces.records import Region
+from seamlight.cases.tags import NO_LABELS, Entry, Labels
 from seamlight.media.facts import Part
 from seamlight.models.card import ModelCard
 from seamlight.reports import wording
 
 _SHEET_FRAMES = 6
-
-
-@dataclass(frozen=True)
-class Position:
-    """Where a face is in some frame. Between samples it is interpolated, and has no score."""
-
-    box: tuple[float, ...]
-    region: Region
-    sample: Sample | None
 
 
 class ShownFace:
@@ -38,21 +30,9 @@ class ShownFace:
         self.declined = np.array([sample.time for sample in face.track.samples if sample.score is None])
         self.compared = compared.same_face(face.track) if compared else None
         self.compared_line = np.array(self.compared.line()) if self.compared else None
-        self._frames = np.array([sample.frame for sample in face.track.samples])
 
     def at(self, frame: int, time: float) -> Position | None:
-        samples = self.track.samples
-        index = int(np.searchsorted(self._frames, frame))
-        before, after = samples[max(index - 1, 0)], samples[min(index, len(samples) - 1)]
-        if after.frame == frame:
-            return Position(after.box, after.region, after)
-        if before is not after and before.end >= after.start:
-            share = (time - before.time) / max(after.time - before.time, 1e-9)
-            turn = (after.region.angle - before.region.angle + 180) % 360 - 180  # the short way round
-            goal = after.box + after.region._replace(angle=before.region.angle + turn)
-            mixed = [a + (b - a) * share for a, b in zip(before.box + before.region, goal, strict=True)]
-            return Position(tuple(mixed[:4]), Region(*mixed[4:]), None)
-        return next((Position(s.box, s.region, None) for s in (before, after) if s.start <= time < s.end), None)
+        return position_at(self.track, frame, time)
 
 
 @dataclass(frozen=True)
@@ -71,6 +51,8 @@ class Shown:
     part: Review | None = None  # the part on screen, whose faces these are; `review` is the whole file's
     taken_in_from: Path | None = None
     comparisons: tuple[KeptComparison, ...] = ()
+    labels: Labels = NO_LABELS
+    label_history: tuple[Entry, ...] = ()
 
     @property
     def source(self) -> Part:
@@ -95,16 +77,19 @@ def load_shown(case: Case, path: Path, run_id: int | None, compared_id: int | No
     runs = {run.id: run for run in case.runs.of(exhibit)}
     about = path, exhibit, case.evidence.description(exhibit), tuple(case.annotations(exhibit)), tuple(runs.values())
     origin, comparisons = case.evidence.locations(exhibit)[0], tuple(case.comparisons.of(exhibit))
+    labels, history = case.tags.of(exhibit), tuple(case.tags.history(exhibit))
+    bare = Shown(*about, taken_in_from=origin, comparisons=comparisons, labels=labels, label_history=history)
     if not runs:
-        return Shown(*about, taken_in_from=origin, comparisons=comparisons)
+        return bare
     run = case.runs.load(exhibit, runs.get(run_id or 0) or runs[max(runs)])
     compared = runs.get(compared_id or 0) if compared_id != run.summary.id else None
     other = case.runs.load(exhibit, compared).analysis if compared else None
     reviewed, card = case.review(run), case.runs.card(run.summary.settings.model_sha256)
     part = reviewed.part(number or 0) or reviewed.part(reviewed.analysis.facts.part) or reviewed
     faces = tuple(ShownFace(face, other and other.part(part.analysis.facts.part)) for face in part.faces)
-    return Shown(
-        *about, run, card, reviewed, faces, compared, wording.examined(part.analysis), part, origin, comparisons
+    examined = wording.examined(part.analysis)
+    return replace(
+        bare, run=run, card=card, review=reviewed, faces=faces, compared=compared, examined=examined, part=part
     )
 
 

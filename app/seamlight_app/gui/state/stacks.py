@@ -26,17 +26,24 @@ class Stacks(QObject):
         self.all: list[Stack] = []
         self.of: dict[Path, Stack] = {}
         self._workspace = workspace
+        self._grouped: object = None
         self._soon = QTimer(self, singleShot=True, interval=400)
         self._soon.timeout.connect(self._regroup)
         workspace.items_changed.connect(self._soon.start)
-        workspace.case_changed.connect(lambda: self._show(workspace.case, []))
+        workspace.case_changed.connect(self._reset)
 
     def close(self) -> None:
         self._soon.stop()
 
+    def _reset(self) -> None:
+        self._grouped = None
+        self._show(self._workspace.case, [])
+
     def _regroup(self) -> None:
         workspace = self._workspace
-        if (case := workspace.case) and len(workspace.items) > 1 and not workspace.engine.current:
+        state = [(item.path, bool(item.exhibit), item.waiting) for item in workspace.items.values()]
+        if (case := workspace.case) and len(state) > 1 and not workspace.engine.current and state != self._grouped:
+            self._grouped = state  # a tag or a note changes no group
             # Any failure is the case file's, and whatever reads it next reports that.
             workspace.chores.run(partial(_stacks_in, case), partial(self._show, case), lambda _: None, "stacks")
 

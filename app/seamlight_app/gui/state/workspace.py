@@ -8,7 +8,9 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from seamlight.cases.case import Case, Item, unnamed_case_path
+from seamlight.cases.case import Case, unnamed_case_path
+from seamlight.cases.items import Item
+from seamlight.cases.records import Exhibit
 from seamlight.cases.store import Mode
 from seamlight.core.progress import Progress
 from seamlight.errors import Cancelled, CaseError, SeamlightError
@@ -19,6 +21,8 @@ from seamlight_app.gui.state.engine import Engine, Job
 from seamlight_app.gui.state.evidence_check import EvidenceCheck
 from seamlight_app.gui.state.shown import Shown, ShownFace, load_shown
 
+_MOST_READ_SINGLY = 200
+
 
 class Workspace(QObject):
     case_changed = Signal()
@@ -27,6 +31,7 @@ class Workspace(QObject):
     part_changed = Signal()  # another part of the same file
     shown_changed = Signal()
     face_changed = Signal()
+    face_sought = Signal()  # from the gallery: the viewer should go to it
     problem = Signal(object)
 
     def __init__(self) -> None:
@@ -43,6 +48,7 @@ class Workspace(QObject):
         self.engine.ended.connect(self._job_ended)
         self._chosen_runs: tuple[int | None, int | None] = None, None
         self._chosen_part: int | None = None
+        self._wanted_face: tuple[Path, int, int] | None = None
         self._face_was_chosen = self._closed = False
         self._check = EvidenceCheck(self.check_open)
         self._interrupted: Job | None = None
@@ -50,6 +56,10 @@ class Workspace(QObject):
     @property
     def face(self) -> ShownFace | None:
         return next((face for face in self.shown.faces if face.id == self.face_id), None) if self.shown else None
+
+    @property
+    def real_case(self) -> Case | None:
+        return self.case if self.case and not self.case.is_demonstration else None
 
     def report(self, error: Exception) -> None:
         if not isinstance(error, Cancelled):
@@ -92,12 +102,22 @@ class Workspace(QObject):
     def add(self, paths: Sequence[Path]) -> None:
         def find() -> Inventory:
             found = take_inventory((Path(os.path.abspath(path)) for path in paths), self.check_open)  # noqa: PTH100
-            if found.media or (found.others and self.case):
+            if found.media or (found.others and self.real_case):
                 return found
             others = wording.other_files(found.others) if found.others else ""
             raise SeamlightError(f"No videos or stills in {', '.join(map(str, paths))}. {others}")
 
         self.chores.run(find, self._add_found)
+
+    def demonstrate(self, clip: Path) -> None:
+        """The clip is forged, so it gets a case of its own, and evidence that is added afterwards gets another."""
+
+        def add() -> None:
+            assert self.case
+            self.enqueue([Job(self.case, clip)])
+            self.select(clip)
+
+        self.records.run(partial(_open, unnamed_case_path(demonstration=True), "create"), partial(self._adopt, add))
 
     def enqueue(self, jobs: Sequence[Job], first: bool = False) -> None:
         if self._may_change():
@@ -125,6 +145,12 @@ class Workspace(QObject):
         self.face_id, self._face_was_chosen = face_id, True
         self.face_changed.emit()
 
+    def select_face_in(self, path: Path, part: int, face_id: int) -> None:
+        """In the file's latest run, as the gallery shows it."""
+        self.select(path)
+        self._chosen_runs, self._chosen_part, self._wanted_face = (None, None), part, (path, part, face_id)
+        self.reload()
+
     def choose_part(self, number: int) -> None:
         self._chosen_part = number
         self.reload()
@@ -142,7 +168,14 @@ class Workspace(QObject):
         if self.case and self.shown:
             self.stay_on_part()
             self.records.run(partial(edit, self.case))
-            self._refresh_item(self.case, self.shown.path)
+            self._refresh_items(self.case, [self.shown.path])
+            self.reload()
+
+    def change_exhibits(self, exhibits: Sequence[Exhibit], edit: Callable[[Case], object]) -> None:
+        """The same for any exhibits, on screen or not."""
+        if (case := self.case) and exhibits:
+            self.records.run(partial(edit, case))
+            self._refresh_items(case, [exhibit.path for exhibit in exhibits])
             self.reload()
 
     def reload(self) -> None:
@@ -210,10 +243,10 @@ class Workspace(QObject):
             self.records.run(partial(add, self.case), show)
 
     def _add_found(self, found: Inventory) -> None:
-        if not self.case:
+        if not (case := self.real_case):
             # A second drop may arrive before the first has made the case.
             def adopt(opened: tuple[Case | None, list[Item]]) -> None:
-                if self.case and opened[0]:
+                if self.real_case and opened[0]:
                     opened[0].close()
                     opened[0].path.unlink()
                 else:
@@ -228,7 +261,7 @@ class Workspace(QObject):
         if not (paths := found.media):
             return
         fresh = [path for path in paths if path not in self.items or not self.items[path].waiting]
-        self.enqueue([Job(self.case, path) for path in fresh], first=len(paths) == 1)
+        self.enqueue([Job(case, path) for path in fresh], first=len(paths) == 1)
         self.select(paths[0])
 
     def _set_waiting(self, jobs: Iterable[Job], waiting: bool) -> None:
@@ -244,27 +277,32 @@ class Workspace(QObject):
         self.items = {item.path: item for item in items}
         self.items_changed.emit()
 
-    def _refresh_item(self, case: Case, path: Path) -> None:
-        def update(item: Item) -> None:
+    def _refresh_items(self, case: Case, paths: Sequence[Path]) -> None:
+        def read() -> tuple[list[Item], list[Path]]:
+            if len(paths) > _MOST_READ_SINGLY:
+                return case.items(), []
+            items = list(map(case.item, paths))
+            earlier = (old for item in items if item.exhibit for old in case.evidence.locations(item.exhibit)[:-1])
+            return items, [old for old in earlier if not case.evidence.at(old)]
+
+        def update(found: tuple[list[Item], list[Path]]) -> None:
             if case is self.case:
-                # A file that was moved here takes over its old line.
-                same = [
-                    each.path
-                    for each in self.items.values()
-                    if item.exhibit and each.exhibit and each.exhibit.id == item.exhibit.id
-                ]
-                self.items = {key: each for key, each in self.items.items() if key == path or key not in same}
-                self.items[path] = replace(item, waiting=self.items.get(path, item).waiting)
+                for old in found[1]:  # a file that was moved here takes over its old line
+                    if old in self.items and self.items[old].exhibit:
+                        del self.items[old]
+                for item in found[0]:
+                    waiting = self.items.get(item.path, item).waiting
+                    self.items[item.path] = item if waiting == item.waiting else replace(item, waiting=waiting)
                 self.items_changed.emit()
 
-        self.records.run(partial(case.item, path), update)
+        self.records.run(read, update)
 
     def _job_ended(self, job: Job, result: int | Exception) -> None:
         if job.case is not self.case or job is self._interrupted:
             return
         if not any(waiting.path == job.path for waiting in self.engine.waiting):
             self._set_waiting([job], False)
-        self._refresh_item(job.case, job.path)
+        self._refresh_items(job.case, [job.path])
         if isinstance(result, Exception) and (job.extends or not isinstance(result, SeamlightError)):
             self.report(result)  # any other failure is recorded in the case, and shows on the file's own line
         if self.shown and self.shown.path == job.path:
@@ -289,11 +327,16 @@ class Workspace(QObject):
         if shown.source != before:
             self.face_id = None
             self.part_changed.emit()
+        wanted = self._wanted_face if self._wanted_face and self._wanted_face[:2] == shown.source[:2] else None
+        if wanted:
+            self.face_id, self._face_was_chosen, self._wanted_face = wanted[2], True, None
         if not self.face or not self._face_was_chosen:
             highest = max(shown.faces, key=lambda face: face.track.verdict.score or 0, default=None)
             self.face_id = highest.id if highest else None
         self.shown_changed.emit()
         self.face_changed.emit()
+        if wanted:
+            self.face_sought.emit()
 
 
 def _open(path: Path | None, mode: Mode) -> tuple[Case | None, list[Item]]:

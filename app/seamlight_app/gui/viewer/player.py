@@ -15,6 +15,7 @@ from seamlight_app.gui.state.traces import Traces
 from seamlight_app.gui.state.workspace import Workspace
 from seamlight_app.gui.viewer.bookmark_box import BookmarkBox
 from seamlight_app.gui.viewer.lanes import CodingLane, Lane, SoundLane
+from seamlight_app.gui.viewer.overview import Overview
 from seamlight_app.gui.viewer.timeline import Timeline
 from seamlight_app.gui.viewer.video_view import VideoView
 from seamlight_app.gui.widgets import theme
@@ -38,6 +39,7 @@ class Player(QWidget):
         self.outcome, self.meaning = label(role="title", wrap=True), label(role="faint", wrap=True)
         self.view = VideoView(workspace, playback, inspection, actions)
         self.timeline = Timeline(workspace, playback)
+        self.overview = Overview(workspace, playback, self.timeline)
         self.lanes: list[Lane] = [
             SoundLane(self.timeline, playback, traces, sound),
             CodingLane("Frame sizes", self.timeline, playback, traces),
@@ -54,17 +56,19 @@ class Player(QWidget):
         self.part.setSizeAdjustPolicy(self.part.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.part.activated.connect(lambda: workspace.choose_part(self.part.currentData()))
         self.part.hide()
-        steps = (tool(actions[name]) for name in ("step_back", "play", "step", "mute", "next_stretch", "bookmark"))
+        names = "step_back", "play", "step", "mute", "next_stretch", "bookmark", "draw_box", "draw_arrow"
+        steps = (tool(actions[name]) for name in names)
         transport = row(*steps, self.place, STRETCH, tool(actions["score_range"], text=True), self._zoom)
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         splitter.addWidget(boxed(column(self.view, self.bookmark, transport)))
-        lanes = column(self.timeline, *self.lanes)
+        lanes = column(self.overview, self.timeline, *self.lanes)
         lanes.setSpacing(0)
         splitter.addWidget(boxed(lanes))
         splitter.setStretchFactor(0, 3)
         splitter.setStretchFactor(1, 1)
-        splitter.setSizes([420, 180])
-        layout = column(self.outcome, self.meaning, self.part, splitter, self._runs, margin=5)
+        splitter.setSizes([410, 200])
+        self.labels = label(role="tags", wrap=True)
+        layout = column(self.outcome, self.meaning, self.labels, self.part, splitter, self._runs, margin=5)
         layout.setStretchFactor(splitter, 1)
         self.setLayout(layout)
         self.view.zoomed.connect(lambda: self._zoom.setText(f"{self.view.zoom:.0%}"))
@@ -78,6 +82,8 @@ class Player(QWidget):
     def refresh(self) -> None:
         self._show_outcome()
         if shown := self._workspace.shown:
+            self.labels.setText(" · ".join(filter(None, (shown.labels.reference, *shown.labels.tags))))
+            self.labels.setVisible(bool(self.labels.text()))
             self._show_runs(shown)
             self._show_parts(shown)
 

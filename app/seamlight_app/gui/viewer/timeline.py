@@ -33,6 +33,7 @@ class Timeline(QWidget):
         self._workspace, self._playback = workspace, playback
         self.range: tuple[int, int] | None = None
         self.lanes: list[ShownFace] = []
+        self.whole = 0.0, 1.0  # the times at its two ends, when it is not zoomed
         self._anchor: int | None = None
         self.plot = pg.PlotWidget(axisItems={"bottom": _TimeAxis("bottom")}, enableMenu=False)
         self.plot.setMouseEnabled(x=True, y=False)
@@ -65,6 +66,11 @@ class Timeline(QWidget):
 
     def time_at(self, x: float) -> float:
         return float(self._view.mapSceneToView(pg.Point(x, 0)).x())
+
+    def bring_into_sight(self, seconds: float) -> None:
+        first, last = self._view.viewRange()[0]
+        if not first <= seconds <= last:
+            self._view.translateBy(x=seconds - (first + last) / 2)
 
     def plotted_span(self) -> tuple[int, int]:
         area = self._view.sceneBoundingRect()
@@ -132,7 +138,8 @@ class Timeline(QWidget):
         duration = (self._playback.facts.duration if self._playback.facts else 0) or 1
         edge = duration * 0.004
         self._view.setLimits(xMin=-edge, xMax=duration + edge, minXRange=min(0.2, duration))
-        self.plot.setXRange(-edge, duration + edge, padding=0)
+        self.whole = -edge, duration + edge
+        self.plot.setXRange(*self.whole, padding=0)
         self.set_range(None)
         self.refresh()
 
@@ -151,7 +158,9 @@ class Timeline(QWidget):
             (Outcome.INCONCLUSIVE, limits.lower, limits.upper),
             (Outcome.FLAGGED, limits.upper, 1),
         ):
-            self._shade(QRectF(first, floor + low, last - first, high - low), colours.colour(outcome), 42)
+            for track in face.face.joined or [face.track]:
+                start, end = track.samples[0].start, track.samples[-1].end
+                self._shade(QRectF(start, floor + low, end - start, high - low), colours.colour(outcome), 42)
         for stretch in face.track.stretches:
             for low, height, alpha in ((0, 1, 60), (1, _BAR, 255)):
                 area = QRectF(stretch.start, floor + low, stretch.end - stretch.start, height)

@@ -1,8 +1,9 @@
 """The picture, with boxes and overlays, zoom and pan."""
 
 from collections.abc import Iterator, Mapping
+from typing import get_args
 
-from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, Signal
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import (
     QAction,
     QColor,
@@ -16,19 +17,23 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from seamlight.analysis.positions import Position
+from seamlight.cases.records import Drawing, Shape
 from seamlight.reports import wording
 from seamlight_app.gui.state.inspection import Inspection
 from seamlight_app.gui.state.playback import Playback, Screen
-from seamlight_app.gui.state.shown import Position, ShownFace
+from seamlight_app.gui.state.shown import ShownFace
 from seamlight_app.gui.state.workspace import Workspace
 from seamlight_app.gui.widgets import theme
 
 BACKDROP, _PLATE, INK = QColor("#0d0f12"), QColor(13, 15, 18, 205), QColor("#e4e7ec")
+_DRAWN = QColor("#ff4fd8")
 _MOST_ZOOM = 64
 
 
 class VideoView(QWidget):
     zoomed = Signal()
+    drawn = Signal(object)
 
     def __init__(
         self, workspace: Workspace, playback: Playback, inspection: Inspection, actions: Mapping[str, QAction]
@@ -39,12 +44,15 @@ class VideoView(QWidget):
         self._zoom: float | None = None  # None fits the view
         self._centre = QPointF()
         self._pressed = self._dragged = QPointF()
+        self._tool: Shape | None = None
+        self._sketch: Drawing | None = None
         self.setMinimumSize(320, 180)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         playback.opened.connect(self.fit)
-        for signal in (playback.arrived, workspace.face_changed, inspection.changed):
+        playback.opened.connect(lambda: self._set_tool(None))
+        for signal in (playback.arrived, workspace.face_changed, workspace.shown_changed, inspection.changed):
             signal.connect(self.update)
 
     @property
@@ -54,6 +62,11 @@ class VideoView(QWidget):
 
     def fit(self) -> None:
         self._set_zoom(None)
+
+    def toggle_tool(self, shape: Shape) -> None:
+        """The next drag draws this, on a picture that stands still."""
+        self._playback.play(0)
+        self._set_tool(None if shape == self._tool else shape)
 
     def zoom_to(self, zoom: float, anchor: QPointF | None = None) -> None:
         middle = QRectF(self.rect()).center()
@@ -78,6 +91,7 @@ class VideoView(QWidget):
                 if self._actions["boxes"].isChecked():
                     for face, position, box in self._boxes():
                         self._paint_box(painter, face, position, box)
+                self._paint_drawings(painter, screen)
             else:
                 painter.setPen(QColor(theme.DARK.faint))
                 text = f"Nothing to show: {self._playback.error}." if self._playback.error else "Opening…"
@@ -90,13 +104,20 @@ class VideoView(QWidget):
         self._pressed = self._dragged = event.position()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._zoom:
+        if self._tool:
+            self._sketch = Drawing(self._tool, *self._in_picture(self._pressed), *self._in_picture(event.position()))
+            self.update()
+        elif self._zoom:
             self._centre -= (event.position() - self._dragged) / self._zoom
             self._dragged = event.position()
             self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if (event.position() - self._pressed).manhattanLength() < 4:
+        dragged, sketch, self._sketch = (event.position() - self._pressed).manhattanLength() >= 4, self._sketch, None
+        if dragged and sketch:
+            self.drawn.emit(sketch)
+            self._set_tool(None)
+        elif not dragged:
             for face, _, box in self._boxes():
                 if box.contains(event.position()):
                     self._workspace.select_face(face.id)
@@ -111,9 +132,30 @@ class VideoView(QWidget):
         self._zoom = zoom
         area = self._picture_area()
         self._playback.screen_pixels = round(self.zoom * max(area.width(), area.height()))
-        self.setCursor(Qt.CursorShape.OpenHandCursor if zoom else Qt.CursorShape.ArrowCursor)
+        self._set_tool(self._tool)
         self.zoomed.emit()
         self.update()
+
+    def _set_tool(self, shape: Shape | None) -> None:
+        self._tool, cursors = shape, Qt.CursorShape
+        for each in get_args(Shape):
+            self._actions[f"draw_{each}"].setChecked(each == shape)
+        self.setCursor(cursors.CrossCursor if shape else cursors.OpenHandCursor if self._zoom else cursors.ArrowCursor)
+
+    def _in_picture(self, point: QPointF) -> tuple[float, float]:
+        inside, area = self.transform().inverted()[0].map(point), self._picture_area()
+        return round(min(max(inside.x(), 0), area.width()), 1), round(min(max(inside.y(), 0), area.height()), 1)
+
+    def _paint_drawings(self, painter: QPainter, screen: Screen) -> None:
+        notes = self._workspace.shown.bookmarks if self._workspace.shown else ()
+        drawings = [each for note in notes if note.frame == screen.frame for each in note.drawings]
+        lines = [
+            self.transform().map(QLineF(*line)) for each in (*drawings, self._sketch) if each for line in each.lines
+        ]
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for colour, width in ((_PLATE, 4.5), (_DRAWN, 2.5)):
+            painter.setPen(QPen(colour, width, c=Qt.PenCapStyle.RoundCap))
+            painter.drawLines(lines)
 
     def _picture_area(self) -> QRectF:
         facts = self._playback.facts

@@ -43,6 +43,10 @@ _ICONS = {
     "next": "M8 5v14l9-7zM17 5h2v14h-2z",
     "flag": "M5 3h2v18H5zM8 4h12l-3.500 4.500L20 13H8z",
     "bookmark": "M6 3h12v18l-6-5-6 5z",
+    "table": "M3 5h18v3H3zM3 10.500h18v3H3zM3 16h18v3H3z",
+    "gallery": "M4 4h7v7H4zM13 4h7v7h-7zM4 13h7v7H4zM13 13h7v7h-7z",
+    "box": "M3 5h18v14H3zM5 7v10h14V7z",
+    "arrow": "M10 4h10v10l-4.300-4.300L5.400 20 4 18.600 14.300 8.300z",
     "add": "M11 4h2v7h7v2h-7v7h-2v-7H4v-2h7z",
     "folder": "M3 5h7l2 2h9v12H3z",
     "adapt": "M3 6h9v2H3zM14 3h3v8h-3zM18 6h3v2h-3zM3 16h3v2H3zM7 13h3v8H7zM12 16h9v2h-9z",
@@ -58,7 +62,7 @@ QToolButton {{ border: 1px solid transparent; border-radius: 4px; padding: 3px 5
 QToolButton:hover {{ border-color: {line}; }}
 QToolButton:checked {{ background: {selection}; border-color: {accent}; }}
 QDockWidget::title {{ background: {window}; padding: 5px 6px; }}
-QListView, QTreeView, QPlainTextEdit {{ border: 1px solid {line}; background: {panel}; }}
+QListView, QTableView, QTreeView, QPlainTextEdit {{ border: 1px solid {line}; background: {panel}; }}
 QCheckBox::indicator:unchecked, QListView::indicator:unchecked {{
     width: 11px; height: 11px; border: 1px solid {faint}; border-radius: 2px;
 }}
@@ -68,6 +72,7 @@ QScrollArea {{ border: none; }}
 QStatusBar {{ border-top: 1px solid {line}; }}
 QStatusBar::item {{ border: none; }}
 QLabel[role="faint"] {{ color: {faint}; }}
+QLabel[role="tags"] {{ color: {accent}; }}
 QLabel[role="heading"] {{ font-weight: 600; }}
 QLabel[role="title"] {{ font-size: 15px; font-weight: 600; }}
 QLabel[role="welcome"] {{ font-size: 26px; font-weight: 600; }}
