@@ -30,6 +30,7 @@ benchmark: setup
 	$(BIN)/python -m tests.benchmarks.memory
 	$(BIN)/python -m tests.benchmarks.accelerator
 	$(BIN)/python -m tests.benchmarks.window
+	$(BIN)/python -m tests.benchmarks.triage
 	$(BIN)/python -m tests.benchmarks.casework
 	$(BIN)/python -m tests.benchmarks.laboratory $(DATA)/research/ffpp-faces/train
 

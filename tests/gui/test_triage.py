@@ -47,7 +47,7 @@ def test_triage_from_the_table_to_the_gallery_and_back_to_the_viewer(open_window
     (copies,) = tmp_path.glob("Seamlight exhibits*")
     answer(window, "verify_report", copies)
     until(lambda: window.notice.text.text() == checksums.verified(copies))
-    table.selectRow(2)
+    qtbot.mouseClick(table.viewport(), LEFT, pos=table.visualRect(table.files.index(2, 1)).center())
     until(window.commands["reference"].isEnabled)
     window.commands["tag_reviewed"].trigger()
     answer(window, "reference", "<b>AB/7")
