@@ -17,7 +17,7 @@ from seamlight.datasets.labelled import LabelledFile, read_labelled
 from seamlight.errors import SeamlightError
 from seamlight.evaluation import metrics
 from seamlight.evaluation.validation import Evaluation, Trial
-from seamlight.models.library import SHIPPED, find_model
+from seamlight.models.library import find_model
 from seamlight.training.recipes import CardText, Compression, DomainAlignment, Head, Part, Recipe, read_recipe
 from seamlight_resources import FOLDER
 
@@ -130,8 +130,10 @@ def test_a_recipe_replaces_the_keys_of_the_one_that_it_extends(tmp_path):
     assert read_recipe(str(tmp_path / "r.toml")) == msgspec.structs.replace(read_recipe("starter"), **changes)
 
 
-@pytest.mark.xfail(strict=True, reason="the weights that ship were made by 0.3.0's recipes")
-@pytest.mark.parametrize("name", SHIPPED)
+MADE_BY_0_3_0 = pytest.mark.xfail(strict=True, reason="its weights were made by 0.3.0's recipe")
+
+
+@pytest.mark.parametrize("name", ["starter", pytest.param("starter-permissive", marks=MADE_BY_0_3_0)])
 def test_each_model_that_ships_was_made_by_its_recipe(name):
     assert msgspec.convert(find_model(name).card.recipe, Recipe) == read_recipe(name)
 

@@ -5,7 +5,6 @@ the patches by attention. The other judges the whole face from the last class to
 unseen tools.
 """
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import torch
@@ -46,34 +45,48 @@ class LowRankVit(AdaptedVit):
         self.register_buffer("bias", torch.zeros(heads))
         self.novelty = Novelty(width)
 
-    def opinions(self, crops: Tensor, kept: Tensor | None = None) -> Opinions:
-        return self._judge(*self._features(*self.encode(crops, kept)))
+    def read(self, crops: Tensor, kept: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """What the heads judge: the patches (N × patches × 2D) and the class token (N × D)."""
+        return self._read(*self.encode(crops, kept))
+
+    def opinions(self, patches: Tensor, face: Tensor) -> Opinions:
+        return self._judge(*self._standardised(patches, face))
 
     def novelty_of(self, embedding: Tensor) -> Tensor:
         return self.novelty(embedding[:, -self.vit.embed_dim :])
 
     @torch.no_grad()
-    def fit_novelty(self, batches: Iterable[Tensor], beyond: float) -> None:
-        """`batches` are training crops. The class token tells a drawing from a photograph better than patches do."""
-        embeddings = [self.eval().outputs(crops.to(self.device)).embedding.float() for crops in batches]
+    def fit_novelty(self, faces: Tensor, beyond: float) -> None:
+        """On the class tokens of training crops, which tell a drawing from a photograph better than patches do."""
         with torch.autocast(self.device.type, enabled=False):
-            self.novelty.fit(torch.cat(embeddings)[:, -self.vit.embed_dim :], beyond)
+            self.novelty.fit(self.eval().standardise_face(faces.float().to(self.device)) * _HEAD_GAIN, beyond)
+
+    @torch.no_grad()
+    def calibrate(self, head: int, scale: float, bias: float, patches: float) -> None:
+        """Once, after training. The head's opinion of the patches gets the weight `patches`, and the other the rest."""
+        self.scale[head], self.bias[head] = scale, bias
+        for layer, weight in ((self.patch_head, patches), (self.face_head, 1 - patches)):
+            layer.weight[head] *= 2 * weight
+            layer.bias[head] *= 2 * weight
 
     def grad_cam_layers(self) -> list[nn.Module]:
         return [self.vit.blocks[-1].norm1, self.patch_tokens]
 
     def _run(self, crops: Tensor) -> tuple[list[Tensor], Tensor, Tensor]:
         by_block, token = self.encode(crops)
-        patches, face = self._features(by_block, token)
+        patches, face = self._standardised(*self._read(by_block, token))
         opinions = self._judge(patches, face)
         heads = (opinions.pooled + opinions.face) / 2 * self.scale + self.bias
         return self.stages(by_block), torch.cat([patches.mean(1), face], 1), heads
 
-    def _features(self, by_block: list[Tensor], token: Tensor) -> tuple[Tensor, Tensor]:
+    def _read(self, by_block: list[Tensor], token: Tensor) -> tuple[Tensor, Tensor]:
         read = by_block[2 * (self._patch_depth - 1) // 3], by_block[self._patch_depth - 1]
         patches = torch.cat([layer_normed(tokens[:, self.vit.num_prefix_tokens :]) for tokens in read], 2)
+        return patches, layer_normed(token)
+
+    def _standardised(self, patches: Tensor, face: Tensor) -> tuple[Tensor, Tensor]:
         patches = self.patch_tokens(self.standardise_patches(patches.flatten(0, 1)).view_as(patches))
-        return patches * _HEAD_GAIN, self.standardise_face(layer_normed(token)) * _HEAD_GAIN
+        return patches * _HEAD_GAIN, self.standardise_face(face) * _HEAD_GAIN
 
     def _judge(self, patches: Tensor, face: Tensor) -> Opinions:
         log_odds, attention = self.patch_head(patches).float().chunk(2, 2)

@@ -22,12 +22,10 @@ class Batches:
 
     def __init__(self, mix: Sequence[Source], recipe: Recipe, target: Sequence[Portrait] = ()) -> None:
         self._mix, self._recipe, self._target = mix, recipe, target
-        self._edges = np.cumsum([source.share for source in mix]) / sum(source.share for source in mix)
 
     def __call__(self, step: int) -> Batch:
         rng, count = np.random.default_rng([self._recipe.seed, step]), self._recipe.pairs
-        # Evenly spaced draws give every batch about the whole mix.
-        sources = [self._mix[i] for i in np.searchsorted(self._edges[:-1], (np.arange(count) + rng.random()) / count)]
+        sources = [self._mix[each] for each in draw_sources(rng, self._mix, count)]
         genuine, forged, masks = zip(*(self._pair(rng, source) for source in sources), strict=True)
         seeds, degraded = [_seed(rng) for _ in sources], [rng.random() < source.degraded for source in sources]
         faces = genuine + forged
@@ -53,6 +51,9 @@ class Batches:
         for name, share in self._recipe.treatments.items():
             if rng.random() < share:
                 pair = treated(_seed(rng), pair, name)
+        for name, share in source.genuine_treatments.items():
+            if rng.random() < share:
+                pair = pair._replace(genuine=treated(_seed(rng), pair, name).genuine)
         return pair
 
     def _example(self, seed: int, degraded: bool, face: Portrait, mask: Floats | None = None) -> Example:
@@ -64,6 +65,12 @@ class Batches:
     def _compressed(self, face: Portrait) -> Portrait:
         twin = h264(face.picture, self._recipe.compression.quantiser) if face.twin is None else face.twin
         return Portrait(twin, face.landmarks)
+
+
+def draw_sources(rng: Generator, mix: Sequence[Source], count: int) -> list[int]:
+    """Evenly spaced draws give every batch about the whole mix."""
+    edges = np.cumsum([source.share for source in mix]) / sum(source.share for source in mix)
+    return list(np.searchsorted(edges[:-1], (np.arange(count) + rng.random()) / count).tolist())
 
 
 def _seed(rng: Generator) -> int:

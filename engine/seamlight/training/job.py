@@ -24,9 +24,11 @@ from seamlight.models.backbones import BACKBONES, backbone_file
 from seamlight.models.card import Backbone, Crop, ModelCard, Thresholds, TrainingSet
 from seamlight.models.detector import Detector
 from seamlight.models.file import Model, read_model, refuse_to_overwrite
+from seamlight.models.library import find_model
 from seamlight.models.low_rank_vit import LowRankVit
 from seamlight.models.networks import build_network, save_network, torch_device
 from seamlight.training.mix import mix_of
+from seamlight.training.probing import take_adapters
 from seamlight.training.recipes import CardText, Head, Recipe
 from seamlight.training.tuning import TrainingFaces, tune
 
@@ -51,9 +53,12 @@ def train(
     faces = [face for face in faces if face.file not in held_files]
     data = replace(training_faces(faces, target), mix=mix_of(faces, recipe, torch_device(device), on_progress))
     backbone, weights = _backbone(recipe, on_progress)
-    crop, checkpoints = Crop(recipe.pixels, recipe.margin), checkpoints_for(data, recipe, backbone.sha256)
+    crop, donor = Crop(recipe.pixels, recipe.margin), find_model(recipe.adapters) if recipe.adapters else None
+    checkpoints = checkpoints_for(data, recipe, donor.sha256 if donor else backbone.sha256)
     torch.manual_seed(recipe.seed)
     network = build_network(recipe.network(), backbone, crop, weights)
+    if donor and isinstance(network, LowRankVit):
+        take_adapters(network, recipe, donor, backbone.sha256)
     for progress in tune(network, data, recipe, device, checkpoints):
         on_progress(progress)
     used = Counter((face.file.forged, face.file.group) for face in faces)

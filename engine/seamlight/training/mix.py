@@ -15,7 +15,7 @@ from seamlight.datasets.facesets import LabelledFace
 from seamlight.datasets.pairs import BlendedPairs, LabelledPairs, Pool
 from seamlight.datasets.portraits import Portrait
 from seamlight.errors import SeamlightError
-from seamlight.training.recipes import Recipe
+from seamlight.training.recipes import KEPT_PAIRS, Recipe
 
 
 class Source(NamedTuple):
@@ -23,6 +23,8 @@ class Source(NamedTuple):
     share: float
     head: int = 0
     degraded: float = 1.0  # the share of its pairs that may be degraded heavily
+    kept: int = KEPT_PAIRS  # how many are made, where only the heads learn
+    genuine_treatments: Mapping[str, float] = frozendict()  # done to its genuine faces alone
 
 
 def plain_mix(genuine: Sequence[Portrait], forged: Sequence[Portrait], recipe: Recipe) -> list[Source]:
@@ -48,7 +50,8 @@ def mix_of(
             if part.blends
             else LabelledPairs(genuine, _pool(faces, True, part.forged))
         )
-        sources.append(Source(pairs, part.share, recipe.head_names.index(part.head), part.degraded))
+        head = recipe.head_names.index(part.head)
+        sources.append(Source(pairs, part.share, head, part.degraded, part.kept, part.genuine_treatments))
     return sources
 
 

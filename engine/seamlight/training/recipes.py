@@ -13,6 +13,7 @@ from seamlight.models.backbones import BACKBONES
 from seamlight.models.card import ANY_KIND, MOST_HEADS, Architecture, Kind
 from seamlight_resources import FOLDER
 
+KEPT_PAIRS = 256
 _MOST_EXTENDED = 16
 
 Count = Annotated[int, Meta(ge=1, le=10**7)]
@@ -28,6 +29,7 @@ class Head(Struct, frozen=True, forbid_unknown_fields=True):
 
     scale: Annotated[float, Meta(gt=0, le=100)] = 1.0
     bias: Annotated[float, Meta(ge=-100, le=100)] = 0.0
+    patches: Fraction = 0.5  # the weight of its opinion of the patches; that of the whole face has the rest
 
 
 class Part(Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,6 +41,8 @@ class Part(Struct, frozen=True, forbid_unknown_fields=True):
     forged: Shares = {}
     blends: Shares = {}
     degraded: Fraction = 1.0
+    genuine_treatments: dict[str, Fraction] = {}
+    kept: Annotated[int, Meta(ge=1, le=20_000)] = KEPT_PAIRS
 
     def __post_init__(self) -> None:
         if bool(self.forged) == bool(self.blends) or not self.blends.keys() <= BLENDS.keys():
@@ -95,6 +99,7 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     architecture: Kind = "low_rank_vit"
     backbone: str = "clip-vit-b16"
     weights: str = ""
+    adapters: str = ""
     depth: Annotated[int, Meta(ge=2, le=48)] = 11
     frozen: Annotated[int, Meta(ge=0, le=48)] = 3
     patch_depth: Annotated[int, Meta(ge=1, le=48)] = 8
@@ -121,13 +126,17 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
         if self.backbone not in BACKBONES and not self.weights:
             raise ValueError(f"backbone must be one of {', '.join(BACKBONES)}, or timm's name for the given weights")
         paired = (self.architecture, self.method) == ("low_rank_vit", "blends")
-        if not paired and (self.keep < 1 or self.patch_dropout or self.unfamiliar or self.heads):
-            raise ValueError("keep, patch_dropout, unfamiliar and heads need low_rank_vit and the method blends")
+        if not paired and (self.keep < 1 or self.patch_dropout or self.unfamiliar or self.heads or self.adapters):
+            raise ValueError(
+                "keep, patch_dropout, unfamiliar, heads and adapters need low_rank_vit and the method blends"
+            )
+        if self.adapters and (self.keep < 1 or self.patch_dropout):
+            raise ValueError("with adapters only the heads learn, so keep and patch_dropout do not apply")
         if self.architecture == "two_branch" and self.pixels % 16:
             raise ValueError("two_branch needs pixels to be a multiple of 16")
         if not self.blends or not self.blends.keys() <= PLAIN.keys():
             raise ValueError(f"blends must be one or more of {', '.join(PLAIN)}")
-        if not self.treatments.keys() <= TREATMENTS.keys():
+        if set(self.treatments).union(*(part.genuine_treatments for part in self.mix)) - TREATMENTS.keys():
             raise ValueError(f"treatments must be among {', '.join(TREATMENTS)}")
         if ({part.head for part in self.mix} or {ANY_KIND}) != set(self.head_names):
             raise ValueError("every head needs a part of the mix, and every part one of the heads")
@@ -164,6 +173,8 @@ def _keys_of(name_or_path: str, folder: Path, depth: int = 0) -> dict[str, Any]:
         raise SeamlightError(f"{path}: {error}") from error
     if isinstance(keys.get("weights"), str) and keys["weights"]:
         keys["weights"] = str(path.parent / keys["weights"])
+    if isinstance(keys.get("adapters"), str) and (path.parent / keys["adapters"]).is_file():
+        keys["adapters"] = str(path.parent / keys["adapters"])
     if "extends" not in keys:
         return keys
     if depth == _MOST_EXTENDED:

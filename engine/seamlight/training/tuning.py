@@ -1,7 +1,7 @@
 """Running a recipe's method on a network: the part that training and adaptation share."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -23,8 +23,9 @@ from seamlight.training.methods.domainforensics import Backward, Discriminator, 
 from seamlight.training.methods.paired import Paired
 from seamlight.training.methods.wise_ft import wise_ft
 from seamlight.training.mix import Source, plain_mix
+from seamlight.training.probing import MeasuredPairs
 from seamlight.training.recipes import Recipe
-from seamlight.training.trainer import Schedule, fit
+from seamlight.training.trainer import Batch, Schedule, fit
 
 TRAINING, FORWARD, BACKWARD = "Training", "Forward adaptation", "Backward adaptation"
 _SETTLING_STEPS = 24
@@ -38,8 +39,11 @@ class TrainingFaces:
     target: Sequence[Portrait] = ()  # of unknown origin
     mix: Sequence[Source] = ()  # the recipe's own, if it has one
 
+    def sources(self, recipe: Recipe) -> Sequence[Source]:
+        return self.mix or plain_mix(self.genuine, self.forged, recipe)
+
     def batches(self, recipe: Recipe) -> Batches:
-        return Batches(self.mix or plain_mix(self.genuine, self.forged, recipe), recipe, self.target)
+        return Batches(self.sources(recipe), recipe, self.target)
 
 
 def tune(network: Detector, data: TrainingFaces, recipe: Recipe, device: str, checkpoints: Path) -> Iterator[Progress]:
@@ -49,7 +53,7 @@ def tune(network: Detector, data: TrainingFaces, recipe: Recipe, device: str, ch
     steps, backward_steps = steps_of(recipe, data)
     schedule = Schedule(steps, recipe.learning_rate, recipe.weight_decay, recipe.decay_share, recipe.optimiser)
 
-    def run(stage: str, method: nn.Module, schedule: Schedule, batches: Batches) -> Iterator[Progress]:
+    def run(stage: str, method: nn.Module, schedule: Schedule, batches: Callable[[int], Batch]) -> Iterator[Progress]:
         try:
             for step in fit(method, batches, schedule, torch_device(device), checkpoints / f"{stage}.pt"):
                 yield Progress(stage, step.done, schedule.steps, step.losses)
@@ -67,15 +71,23 @@ def tune(network: Detector, data: TrainingFaces, recipe: Recipe, device: str, ch
         method = Difld(network, width, losses.high_frequency, losses.distribution, losses.stages)
         yield from run(TRAINING, method, schedule, batches)
     elif recipe.method == "blends" and isinstance(network, LowRankVit):
-        published = deepcopy(own_state(network.vit))
-        yield from run(TRAINING, Paired(network, recipe.patch_dropout), schedule, batches)
-        with cpu_autocast(network):
-            wise_ft(network, published, recipe.keep, (batches(step)["crops"] for step in range(_SETTLING_STEPS)))
-            if recipe.unfamiliar:
-                crops = (batches(step)["crops"] for step in range(math.ceil(_NOVELTY_CROPS / (2 * recipe.pairs))))
-                network.fit_novelty(crops, recipe.unfamiliar)
+        if recipe.adapters:
+            measured = MeasuredPairs(data.sources(recipe), recipe)
+            yield from measured.measure(network, checkpoints)
+            yield from run(TRAINING, Paired(network), schedule, measured)
+            faces = measured.faces()
+        else:
+            published = deepcopy(own_state(network.vit))
+            yield from run(TRAINING, Paired(network, recipe.patch_dropout), schedule, batches)
+            with cpu_autocast(network):
+                wise_ft(network, published, recipe.keep, (batches(step)["crops"] for step in range(_SETTLING_STEPS)))
+            enough = range(math.ceil(_NOVELTY_CROPS / (2 * recipe.pairs)))
+            faces = (network.read(batches(step)["crops"].to(network.device))[1] for step in enough)
+        if recipe.unfamiliar:
+            with torch.no_grad(), cpu_autocast(network):
+                network.fit_novelty(torch.cat(list(faces)), recipe.unfamiliar)
         for index, head in enumerate(recipe.heads.values()):
-            network.scale[index], network.bias[index] = head.scale, head.bias
+            network.calibrate(index, head.scale, head.bias, head.patches)
     elif not data.target:
         yield from run(TRAINING, Forward(network, Discriminator(width), "none", 0), schedule, batches)
     else:

@@ -26,6 +26,7 @@ def patch_loss(patches: Tensor, shares: Tensor, known: Tensor) -> Tensor:
 
 class Paired(nn.Module):
     """A batch holds `crops`, `masks` and `mask_known`: first the genuine crops, then their forgeries in order.
+    Where only the heads learn, it holds `patches` and `face` in place of the crops.
 
     `kinds` gives each pair's head. A head learns from its own pairs, and from every genuine crop through the fused
     score. Each step leaves out `dropout` of the patches, the same in both crops of a pair (Li et al., "Scaling
@@ -38,8 +39,12 @@ class Paired(nn.Module):
 
     def forward(self, batch: Batch) -> Losses:
         shares = pooled(batch["masks"], self.network.vit.patch_embed.grid_size[0]).flatten(1).clamp(0, 1)
-        kept = self._kept(shares, int(batch["seed"]))
-        opinions, labels, kinds = self.network.opinions(batch["crops"], kept), batch["labels"], batch["kinds"]
+        if "crops" in batch:
+            kept = self._kept(shares, int(batch["seed"]))
+            read, shares = self.network.read(batch["crops"], kept), shares.take_along_dim(kept, 1)
+        else:
+            read = batch["patches"], batch["face"]
+        opinions, labels, kinds = self.network.opinions(*read), batch["labels"], batch["kinds"]
         own = kinds.repeat(2)[:, None]
         both = (opinions.face + opinions.pooled) / 2
         entropy = functional.binary_cross_entropy_with_logits
@@ -50,7 +55,7 @@ class Paired(nn.Module):
             "pooled": entropy(opinions.pooled.take_along_dim(own, 1)[:, 0], labels) / 4,
             "fused": entropy(both.logsumexp(1) - math.log(both.shape[1]), labels) / 2,
             "pair": pair_loss(*both.take_along_dim(own, 1)[:, 0].chunk(2)) / 2,
-            "patch": patch_loss(patches, shares.take_along_dim(kept, 1), batch["mask_known"]) / 2,
+            "patch": patch_loss(patches, shares, batch["mask_known"]) / 2,
             "kind": functional.cross_entropy(both[len(kinds) :], kinds) * _KIND_WEIGHT,
         }
 

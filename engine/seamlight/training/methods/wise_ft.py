@@ -25,5 +25,5 @@ def wise_ft(network: LowRankVit, published: Mapping[str, Tensor], keep: float, b
         layer.momentum = None
     network.train()
     for crops in batches:
-        network.opinions(crops.to(network.device))
+        network.opinions(*network.read(crops.to(network.device)))
     network.eval()
