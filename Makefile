@@ -9,7 +9,7 @@ setup: .venv/installed
 	@sh packaging/system-libraries.sh
 
 .venv/installed: pyproject.toml
-	$(BIN)/python -c 'import sys; sys.exit(sys.version_info < (3, 15))' 2>/dev/null || $(PYTHON) -m venv --clear .venv
+	sh packaging/make-venv.sh $(PYTHON)
 	$(BIN)/python -m pip install --editable '.[dev]'
 	touch $@
 

@@ -1,5 +1,6 @@
 # The desktop bundle, for the system that builds it: `make bundle`. Only Linux has been tried.
 
+import os
 import shutil
 import sys
 from importlib.metadata import version
@@ -18,7 +19,13 @@ icon, reader = str(Path(workpath, "icon.png")), QImageReader(str(FOLDER / "icon.
 reader.setScaledSize(QSize(512, 512))
 reader.read().save(icon)
 
-# The metadata gives the versions that each run records, and carries every library's licence.
+# The wheels of PySide6 and c2pa-python, and the FFmpeg inside PyAV's, come without the texts of their licences.
+texts = Path(os.environ.get("LICENCE_TEXTS", "/usr/share/common-licenses"))
+licences = [texts / name for name in ("Apache-2.0", "GPL-2", "GPL-3", "LGPL-2.1", "LGPL-3", "MPL-2.0")]
+if missing := [path.name for path in licences if not path.is_file()]:
+    sys.exit(f"A bundle must carry {', '.join(missing)}: set LICENCE_TEXTS to a folder that holds them.")
+
+# The metadata gives the versions that each run records, and carries the other libraries' licences.
 datas = copy_metadata("seamlight", recursive=True)
 for package in ("seamlight_resources", "noto_cjk_sans_jp_regular"):
     datas += collect_data_files(package)
@@ -58,6 +65,9 @@ if sys.platform == "linux":
     extras += [FOLDER / "icon.svg", HERE / "seamlight.desktop", HERE / "add-to-menu.sh"]
 for path in extras:
     shutil.copy(path, Path(DISTPATH, "seamlight"))
+Path(DISTPATH, "seamlight", "licences").mkdir(exist_ok=True)
+for path in licences:
+    shutil.copy(path, Path(DISTPATH, "seamlight", "licences"))
 if sys.platform == "darwin":
     plist = {"CFBundleExecutable": "seamlight-window", "LSBackgroundOnly": False}
     BUNDLE(bundle, name="Seamlight.app", icon=icon, version=version("seamlight"), info_plist=plist)

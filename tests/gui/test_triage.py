@@ -118,6 +118,15 @@ def test_joining_drawing_and_exporting_a_stretch(open_window, qtbot, until, case
     assert window.notice.text.text()[-64:] in workspace.case.audit_log()[-1]["details"]
 
 
+def test_the_chosen_device_is_used_and_remembered(open_window, until, small_model):
+    library.activate(library.import_model(small_model.path))
+    window = open_window()
+    answer(window, "device", "3. The processor, in full precision (the reference)")
+    until(lambda: "PyTorch" in window.device.text())
+    window.close()
+    assert open_window().workspace.engine.device == "torch"
+
+
 def test_validating_a_model_shows_its_counts_and_plots(open_window, until, unlabelled, small_model, tmp_path):
     for label, letter in (("real", "a"), ("fake", "b")):
         (tmp_path / "set" / label).mkdir(parents=True)

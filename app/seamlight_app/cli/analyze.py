@@ -24,7 +24,7 @@ _MOST_LISTED = 12
 
 
 def run(arguments: Namespace) -> int:
-    sampling = Sampling(every_frame=arguments.every_frame)
+    sampling = Sampling(every_frame=arguments.every_frame, quick=arguments.quick)
     model = find_model(arguments.model)
     outcomes: list[Outcome | None] = []
     distinct: dict[str, Outcome] = {}

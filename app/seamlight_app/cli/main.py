@@ -43,7 +43,9 @@ def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argument
     analyze = command("analyze", "score every face in files and folders", "model", "device", "json")
     analyze.add_argument("paths", nargs="+", type=Path, metavar="PATH")
     analyze.add_argument("--case", type=Path, help="record the work in this case file, or resume it")
-    analyze.add_argument("--every-frame", action="store_true", help="score all frames, not a sample")
+    depth = analyze.add_mutually_exclusive_group()
+    depth.add_argument("--every-frame", action="store_true", help="score all frames, not a sample")
+    depth.add_argument("--quick", action="store_true", help="a first pass over key frames, which clears nothing")
 
     metadata = command("metadata", "list what files state of themselves, without scoring them", "json")
     metadata.add_argument("paths", nargs="+", type=Path, metavar="PATH")

@@ -7,6 +7,7 @@ from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QStackedWidget, QTabWidget, QWidget
 
+from seamlight.analysis.results import Sampling
 from seamlight.core.progress import Progress
 from seamlight.core.storage import home
 from seamlight.errors import BackboneError, EvidenceError
@@ -175,6 +176,7 @@ class Window(QMainWindow):
             "next_file": partial(self.evidence.move_by, 1),
             "table": partial(self._toggle_triage, "table"),
             "gallery": partial(self._toggle_triage, "gallery"),
+            "quick": lambda: setattr(workspace, "sampling", Sampling(quick=self.commands["quick"].isChecked())),
             "mute": lambda: self.sound.set_muted(self.commands["mute"].isChecked()),
             "dark": self._switch_theme,
             "reset_layout": partial(self.restoreState, self._default_layout),

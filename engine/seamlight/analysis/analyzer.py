@@ -32,7 +32,7 @@ from seamlight.runtime.worker import Worker
 
 DEFAULT_SAMPLING = Sampling()
 NO_WATCHER = Watcher()
-_LIBRARIES = ("seamlight", "av", "pillow", "opencv-contrib-python", "numpy", "openvino", "torch", "timm")
+_LIBRARIES = ("seamlight", "av", "pillow", "opencv-python-headless", "numpy", "openvino", "torch", "timm")
 
 
 class Analyzer:

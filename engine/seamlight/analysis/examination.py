@@ -56,7 +56,12 @@ class Examination:
         if earlier:
             self._restore(earlier)
         else:
-            self._pass("Scoring", set(sampling.first_pass(self._times, plan)), first=True)
+            if plan.quick:  # watching for cuts would mean decoding the frames between
+                self._pass(
+                    "Scoring", set(sampling.quick_pass(self._times, self._worker.call(_key_frames, self._source)))
+                )
+            else:
+                self._pass("Scoring", set(sampling.first_pass(self._times, plan)), first=True)
             if not self._examined:
                 raise MediaError("no frame can be decoded: the video is damaged or cut short")
             for frames in sampling.closer_looks(self._times, self._examined, self._samples, self._settings):
@@ -137,6 +142,11 @@ class Examination:
         return Analysis(
             self._part.path, self._sha256, self._facts, self._settings, coverage, tracks, judge_file(tracks)
         )
+
+
+def _key_frames(part: Part) -> list[int]:
+    source = hold(part)
+    return sorted({source.entry_before(frame) for frame in range(source.facts.frames)})
 
 
 def _survey(

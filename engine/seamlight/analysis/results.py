@@ -130,6 +130,7 @@ class Sampling:
     per_second: float = 1.0
     at_least: int = 16
     dense_per_second: float = 4.0
+    quick: bool = False  # the first pass takes key frames, seconds apart
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from seamlight.models.card import Thresholds
 
 _NEIGHBOURHOOD_SECONDS = 3.0
 _FEW_SAMPLES = 2
+QUICK_GAPS = 4.0, 10.0  # seconds: the least between a quick pass's frames, and the most
 
 
 def first_pass(times: Floats, sampling: Sampling) -> list[int]:
@@ -23,6 +25,23 @@ def first_pass(times: Floats, sampling: Sampling) -> list[int]:
     if len(frames) < sampling.at_least:  # a variable rate can crowd most frames into a moment
         frames |= set(np.linspace(0, len(times) - 1, sampling.at_least).round().astype(int).tolist())
     return sorted(frames)
+
+
+def quick_pass(times: Floats, key_frames: Sequence[int]) -> list[int]:
+    """Key frames, which decode by themselves, and other frames only where those lie too far apart."""
+    least, most = QUICK_GAPS
+    frames = [0]
+    for frame in key_frames:
+        if times[frame] - times[frames[-1]] >= least:
+            frames.append(frame)
+    chosen = set(frames)
+    # A clip with one key frame gets its last frame too.
+    last = len(times) - 1
+    ends = [*frames, last] if len(frames) == 1 or times[last] - times[frames[-1]] > most else frames
+    for before, after in pairwise(ends):
+        gaps = min(math.ceil((times[after] - times[before]) / most), after - before)
+        chosen |= _nearest(times, np.linspace(times[before], times[after], gaps + 1))
+    return sorted(chosen)
 
 
 def closer_looks(

@@ -30,12 +30,12 @@ class Measured:
                 (draft / name).write_bytes(content)
 
 
-def measure_folder(model_name: str, labelled: Path, on_progress: OnProgress = ignore) -> Measured:
+def measure_folder(model_name: str, labelled: Path, device: str = "auto", on_progress: OnProgress = ignore) -> Measured:
     model, known, name = find_model(model_name), read_labelled(labelled, "test"), set_name(labelled)
-    with Analyzer(model, on_progress=on_progress) as analyzer:
+    with Analyzer(model, device, on_progress) as analyzer:
         evaluation = evaluate(analyzer, known, on_progress)
     with scratch_in(cache()) as scratch:
-        write_plots(evaluation, model, scratch / "plots", on_progress)
+        write_plots(evaluation, model, scratch / "plots", on_progress, device)
         files = {path.name: path.read_bytes() for path in (scratch / "plots").iterdir()}
     files["results.json"] = json.dumps({"model": model.sha256, **evaluation.as_json(name)}).encode()
     return Measured(evaluation.table(name), evaluation.failures, files)

@@ -67,6 +67,19 @@ AUTOENCODER = Backbone(
     "a1d993488569e928462932c8c38a0760b874d166399b14414135bd9c42df5815",
     334_643_276,
 )
+# The commits that hold those very files. A publisher may replace a file on the main branch.
+_REVISIONS = {
+    "timm/vit_base_patch16_clip_224.openai": "977e3dd0ec55ab8da155f2fbeb6b5f54948b6e3d",
+    "timm/vit_base_patch14_reg4_dinov2.lvd142m": "3b06466a5548c52b8b98822e1390987695fcbf82",
+    "timm/vit_small_patch14_reg4_dinov2.lvd142m": "c04b5193082a8d5b0c4856c7937384a48136c5de",
+    "timm/resnet18.a1_in1k": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+    "timm/resnet50.a1_in1k": "767268603ca0cb0bfe326fa87277f19c419566ef",
+    "timm/efficientnet_b0.ra_in1k": "1b5383e5f79cc0f7fc067e372f8f26a5fa73f26a",
+    "timm/efficientnet_b4.ra2_in1k": "442c00e15609ff467772913d230768706a406aca",
+    "timm/vit_small_patch16_224.augreg_in21k_ft_in1k": "7e2c55630205e1266030f18370f4c6ed1a514b52",
+    "timm/vit_base_patch16_224.augreg2_in21k_ft_in1k": "063c6c38a5d8510b2e57df480445e94b231dad2c",
+    "stabilityai/sd-vae-ft-mse": "31f26fdeee1355a5c34592e401dd41e45d25a493",
+}
 _DAY = 24 * 3600
 _PUBLISHED = (*BACKBONES.values(), AUTOENCODER)
 
@@ -114,7 +127,7 @@ def _imported(backbone: Backbone) -> Path:
 def _local_copy(backbone: Backbone) -> Path | None:
     if _imported(backbone).is_file():
         return _imported(backbone)
-    cached = try_to_load_from_cache(backbone.hub_id, backbone.filename)
+    cached = try_to_load_from_cache(backbone.hub_id, backbone.filename, revision=_REVISIONS.get(backbone.hub_id))
     return Path(cached) if isinstance(cached, str) else None
 
 
@@ -124,18 +137,23 @@ def _download(backbone: Backbone, on_progress: OnProgress) -> Path:
     constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _DAY)
     stage = f"Downloading {backbone.hub_id} from huggingface.co ({backbone.size // 10**6} MB, once)"
 
+    furthest = 0  # the hub's client may count the same file with several bars
+
     class Reporter(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:
             super().__init__(disable=True)
             self.n = options.get("initial", 0)
 
         def update(self, n: float | None = 1) -> None:
+            nonlocal furthest
             self.n += int(n or 0)
-            on_progress(Progress(stage, self.n, backbone.size))
+            furthest = min(max(furthest, self.n), backbone.size)
+            on_progress(Progress(stage, furthest, backbone.size))
 
     on_progress(Progress(stage, 0, backbone.size))
     try:
-        return Path(hf_hub_download(backbone.hub_id, backbone.filename, tqdm_class=Reporter))
+        revision = _REVISIONS[backbone.hub_id]
+        return Path(hf_hub_download(backbone.hub_id, backbone.filename, revision=revision, tqdm_class=Reporter))
     except Cancelled:
         raise
     except Exception as error:  # the hub's client lets its HTTP library's errors through

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from seamlight.analysis.outcomes import CONFIRMING_SECONDS, FALSE_ALARM_RATE, WINDOW_SECONDS
 from seamlight.analysis.results import Outcome, Rules, Sampling, Settings
+from seamlight.analysis.sampling import QUICK_GAPS
 from seamlight.models.card import ModelCard
 from seamlight.models.scorer import TOLERANCE
 from seamlight.reports import wording
@@ -100,16 +101,26 @@ def repeats(number: int) -> str:
 def sampling(plan: Sampling) -> str:
     if plan.every_frame:
         return "every frame"
-    return ", and ".join(["sampled", *(f"every frame from {first} to {last}" for first, last in plan.ranges)])
+    return ", and ".join(
+        [
+            "quick pass" if plan.quick else "sampled",
+            *(f"every frame from {first} to {last}" for first, last in plan.ranges),
+        ]
+    )
 
 
 def method(settings: Settings, card: ModelCard) -> list[str]:
     plan, limits = settings.sampling, settings.thresholds
+    first = (
+        "In a quick pass, frames {:g} to {:g} seconds apart were searched for faces".format(*QUICK_GAPS)
+        if plan.quick
+        else f"At least {plan.per_second:g} frame a second and {plan.at_least} frames a clip were searched for faces"
+    )
     frames = (
         "Every frame was searched for faces."
         if plan.every_frame
-        else f"At least {plan.per_second:g} frame a second and {plan.at_least} frames a clip were searched for faces, "
-        f"and {plan.dense_per_second:g} a second around high scores. Ranges scored in full are listed with each run."
+        else f"{first}, and {plan.dense_per_second:g} a second around high scores. "
+        "Ranges scored in full are listed with each run."
     )
     aim = f", set for at most {FALSE_ALARM_RATE:.0%} false alarms on unaltered files" if limits.validated else ""
     return [

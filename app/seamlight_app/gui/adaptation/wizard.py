@@ -34,11 +34,11 @@ _UNFINISHED = "unfinished_adaptation"
 class Wizard(QDialog):
     kept = Signal(str)
 
-    def __init__(self, parent: QWidget, settings: QSettings, model: Model) -> None:
+    def __init__(self, parent: QWidget, settings: QSettings, model: Model, device: str) -> None:
         super().__init__(parent)
         self.setWindowTitle("Adapt the detector")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._settings, self._parent_model = settings, model
+        self._settings, self._parent_model, self._device = settings, model, device
         self._scratch = ExitStack()
         self._drafts = self._scratch.enter_context(scratch_in(cache("adaptation")))
         self.adaptation: Adaptation | None = None
@@ -88,7 +88,7 @@ class Wizard(QDialog):
         folder = self.folder_page.folder.path
         assert folder
         known = self.known.genuine.path, self.known.source.path
-        return Plan(folder, self._parent_model, *known, thorough=self.effort.thorough.isChecked())
+        return Plan(folder, self._parent_model, *known, thorough=self.effort.thorough.isChecked(), device=self._device)
 
     def _count_faces(self) -> None:
         self.folder_page.show_census(None)

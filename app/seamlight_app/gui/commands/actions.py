@@ -55,6 +55,7 @@ MENUS: dict[str, tuple[Entry | None, ...]] = {
         Entry("range_end", "End the range here", "O", "video"),
         Entry("score_range", "Score every frame in the range", "R", "range", short="Score range"),
         None,
+        Entry("quick", "Give new files only a quick pass", checked=False),
         Entry("pause", "Pause the queue", "P", "queue", "pause", checked=False),
         Entry("cancel", "Cancel the queue", needs="queue", icon="stop"),
     ),
@@ -64,6 +65,7 @@ MENUS: dict[str, tuple[Entry | None, ...]] = {
         Entry("validate", "Validate on a labelled folder…"),
         Entry("rescore", "Score the case again", needs="case"),
         None,
+        Entry("device", "Device…"),
         Entry("backbone", "Use a backbone from a folder…"),
     ),
     "&Go": (

@@ -16,6 +16,13 @@ from seamlight_app.gui.state.engine import Job
 from seamlight_app.gui.state.workspace import Workspace
 from seamlight_app.gui.widgets.common import Notice
 
+# Asking for a GPU by name would only turn the fallback into an error.
+_DEVICES = {
+    "auto": "The GPU if there is one that works, or else the processor",
+    "cpu": "The processor",
+    "torch": "The processor, in full precision (the reference)",
+}
+
 
 class ModelCommands:
     def __init__(
@@ -24,13 +31,18 @@ class ModelCommands:
         self._parent, self._workspace, self._settings = parent, workspace, settings
         self._notice, self._rescore_action = notice, rescore
         self.wizard: Wizard | None = None
+        stored = settings.value("device")
+        workspace.engine.device = stored if stored in _DEVICES else "auto"
 
     def handlers(self) -> dict[str, Callable[[], object]]:
         chores = self._workspace.chores
         return {
             "adapt": lambda: self._workspace.records.run(library.find_model, self._show_wizard),
             "models": self._manage,
-            "validate": lambda: prompts.present(ValidationDialog(self._parent)),
+            "validate": lambda: prompts.present(ValidationDialog(self._parent, self._workspace.engine.device)),
+            "device": lambda: prompts.ask_choice(
+                self._parent, "Device", "Run the detector on", [*_DEVICES.values()], self._use_device
+            ),
             "rescore": lambda: chores.run(library.find_model, self._rescore),
         }
 
@@ -41,11 +53,16 @@ class ModelCommands:
 
     def _show_wizard(self, parent: Model) -> None:
         if not self.wizard:
-            self.wizard = Wizard(self._parent, self._settings, parent)
+            self.wizard = Wizard(self._parent, self._settings, parent, self._workspace.engine.device)
             self.wizard.kept.connect(self._activated)
             self.wizard.finished.connect(lambda: setattr(self, "wizard", None))
         self.wizard.show()
         self.wizard.raise_()
+
+    def _use_device(self, place: int) -> None:
+        self._workspace.engine.device = [*_DEVICES][place]
+        self._settings.setValue("device", self._workspace.engine.device)
+        self._workspace.engine.warm_up()
 
     def _manage(self) -> None:
         manager = ModelManager(self._parent)

@@ -33,8 +33,9 @@ _HOW = "Choose a folder that holds real/ and fake/, with files that the model di
 
 
 class ValidationDialog(QDialog):
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, parent: QWidget, device: str) -> None:
         super().__init__(parent)
+        self._device = device
         self.setWindowTitle("Validate a model")
         self.measured: Measured | None = None
         self._thread = JobThread("validation", self._failed, patience=None, low_priority=True)
@@ -69,7 +70,9 @@ class ValidationDialog(QDialog):
         if not self.folder.text().strip():
             self.status.setText(_HOW)
             return
-        job = partial(measure_folder, self.model.currentText(), Path(self.folder.text().strip()).expanduser())
+        job = partial(
+            measure_folder, self.model.currentText(), Path(self.folder.text().strip()).expanduser(), self._device
+        )
         self.measured = None
         self._set_running(True)
         self._show(Progress("Starting"))

@@ -47,6 +47,8 @@ class Engine(QObject):
         super().__init__()
         self.waiting: list[Job] = []
         self.current: Job | None = None
+        self.device = "auto"  # it takes effect with the next file
+        self._loaded_on = ""
         self._on_error = on_error
         self._thread = JobThread("engine", on_error)
         self._analyzer: Analyzer | None = None
@@ -132,11 +134,13 @@ class Engine(QObject):
         return analyze_into(job.case, analyzer, job.path, job.sampling, watcher).summary.id
 
     def _load(self, model: Model, job: Job | None) -> Analyzer:
-        if not self._analyzer or self._analyzer.model.sha256 != model.sha256:
+        device = self.device
+        if not self._analyzer or (self._analyzer.model.sha256, self._loaded_on) != (model.sha256, device):
             if self._analyzer:
                 self._analyzer.close()
                 self._analyzer = None
-            self._analyzer = Analyzer(model, on_progress=partial(self._report, job), low_priority=True)
+            self._analyzer = Analyzer(model, device, partial(self._report, job), low_priority=True)
+            self._loaded_on = device
             running = f"{model.card.name} · {self._analyzer.runtime}"
             self._thread.dispatcher.post(self.loaded.emit, running, self._analyzer.unused_gpu)
         if self._closed:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from seamlight.analysis.results import Sampling
 from seamlight.cases.case import Case, unnamed_case_path
 from seamlight.cases.items import Item
 from seamlight.cases.records import Exhibit
@@ -40,6 +41,7 @@ class Workspace(QObject):
         self.items: dict[Path, Item] = {}
         self.others: list[OtherFile] = []
         self.shown: Shown | None = None
+        self.sampling = Sampling()  # for files that are added
         self.face_id: int | None = None
         self.records = JobThread("case", self.report)  # quick reads and writes, in order
         self.chores = JobThread("chores", self.report)  # hashing, searching and exporting
@@ -261,7 +263,7 @@ class Workspace(QObject):
         if not (paths := found.media):
             return
         fresh = [path for path in paths if path not in self.items or not self.items[path].waiting]
-        self.enqueue([Job(case, path) for path in fresh], first=len(paths) == 1)
+        self.enqueue([Job(case, path, self.sampling) for path in fresh], first=len(paths) == 1)
         self.select(paths[0])
 
     def _set_waiting(self, jobs: Iterable[Job], waiting: bool) -> None:

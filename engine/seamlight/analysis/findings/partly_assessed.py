@@ -28,13 +28,21 @@ def find(analysis: Analysis, worker: Worker) -> Iterator[Finding]:
     for part in analysis.each_part:
         # If nothing at all was scored, the outcome already says so, and why.
         unscored = (*_declined(part), *_dark(part, worker)) if analysis.verdict.score is not None else ()
-        for text, stretch in (*_damaged(part), *unscored):
+        for text, stretch in (*_skimmed(part), *_damaged(part), *unscored):
             place = f"in {part.facts.part_name}, " if part.facts.parts > 1 else ""
             yield _finding(place + text, part.facts.part if place else None, stretch)
 
 
 def _finding(text: str, part: int | None, stretch: tuple[float, float] | None = None) -> Finding:
     return Finding(Cap.PARTLY_ASSESSED, f"Partly assessed: {text}.", part, stretch)
+
+
+def _skimmed(part: Analysis) -> Iterator[tuple[str, None]]:
+    facts, examined = part.facts, part.coverage.examined
+    if part.settings.sampling.quick and len(examined) < facts.frames:
+        gap = math.ceil(max(np.diff([*examined, facts.frames])) / facts.frame_rate)
+        looked = f"a quick pass looked at {len(examined):,} of {facts.frames:,} frames"
+        yield f"{looked}, so it can miss a face or a forged stretch that lasts under {gap} s", None
 
 
 def _damaged(part: Analysis) -> Iterator[tuple[str, None]]:

@@ -1,0 +1,29 @@
+import json
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from seamlight.analysis.sampling import QUICK_GAPS, quick_pass
+from tests import footage
+
+
+@given(st.integers(1, 4000), st.integers(1, 600))
+def test_a_quick_pass_leaves_no_long_gap_and_keeps_to_key_frames_where_they_are_dense(count, interval):
+    times, keys = np.arange(count) / 25, range(0, count, interval)
+    frames = quick_pass(times, keys)
+    assert np.diff(times[[*frames, -1]]).max() <= QUICK_GAPS[1] + 0.05
+    if interval <= 125 and times[-1] > 10:
+        assert set(frames) <= set(keys)
+
+
+def test_a_quick_pass_decodes_little_finds_a_long_stretch_and_says_what_it_can_miss(run, tmp_path):
+    footage.write_video(tmp_path / "a.mp4", footage.talking_head(90), rate=5, options={"sc_threshold": "0"})
+    footage.write_video(tmp_path / "b.mp4", footage.talking_head(50, forged=range(15, 30)), rate=5)
+    genuine, forged = map(json.loads, run("analyze", tmp_path, "--quick", "--json")[1].splitlines())
+    assert (genuine["outcome"], genuine["counts"]["frames_decoded"]) == ("inconclusive", 5)
+    assert (
+        "5 of 90 frames, so it can miss a face or a forged stretch that lasts under 4 s"
+        in genuine["findings"][0]["text"]
+    )
+    assert forged["outcome"] == "flagged"
