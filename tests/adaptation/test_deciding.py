@@ -1,11 +1,15 @@
 """What an adaptation decides, on made-up features where the truth is known and new files can be drawn at will."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
+from seamlight.adaptation import decision
 from seamlight.adaptation.checks import no_worse
 from seamlight.adaptation.decision import decide
+from seamlight.adaptation.fitting import cross_fit
 from seamlight.adaptation.retuning import judge
 from seamlight.adaptation.table import Role, Table
 from seamlight.core.log_odds import to_log_odds, to_score
@@ -78,13 +82,13 @@ def test_originals_beside_their_copies_are_enough_to_rank_better_but_not_to_flag
     assert not proposal.thresholds.validated
 
 
-def test_genuine_footage_gives_validated_thresholds_that_flag_what_the_parent_missed():
+def test_genuine_footage_gives_thresholds_that_flag_what_the_parent_missed():
     world = World()
     proposal, _ = decide(world.table(joined([world.genuine(100), world.forged(100)]), world.genuine(100)), PARENTS)
     before, after = world.effect(proposal)
     assert 1 - after[0] < (1 - before[0]) / 2
     assert after[2] > 2 * before[2]
-    assert proposal.thresholds.validated
+    assert not proposal.thresholds.validated, "only `evaluate` applies the product's own rule"
 
 
 @pytest.mark.parametrize("references", [0, 30, 100])
@@ -110,19 +114,46 @@ def test_reference_footage_from_another_camera_is_set_aside():
     world = World()
     other_camera = world.altered(world.genuine(200), 1.3, 1.0, around=1.5)
     proposal, checks = decide(world.table(other_camera, world.genuine(100)), PARENTS)
-    assert "set aside" in checks[0].finding
-    assert not proposal.thresholds.validated
-    assert np.sum(proposal.held_out[:200] >= 2.3) == np.sum(other_camera.log_odds >= 2.3)
+    assert ("set aside" in checks[0].finding, proposal) == (True, None)
 
 
-def test_a_parent_that_flags_the_genuine_footage_is_not_called_validated_for_it():
+def test_a_genuine_folder_is_rejected_even_if_the_parent_flags_a_fifth_of_it():
+    world = World()
+    proposal, checks = decide(world.table(world.altered(world.genuine(200), noticed=1.5)), PARENTS)
+    assert (proposal, "add known-genuine footage" in checks[-1].finding) == (None, True)
+
+
+@pytest.mark.parametrize("with_pairs", [True, False])
+@pytest.mark.parametrize("shuffled", [True, False])
+def test_a_head_of_noise_or_one_that_learned_shuffled_files_is_rejected(monkeypatch, with_pairs, shuffled):
+    accepted = 0
+    for seed in range(20):
+        world, rng = World(seed), np.random.default_rng(seed)
+        genuine = world.genuine(40)
+        forged = world.altered(genuine, 1.3, 1.0) if with_pairs else world.forged(40)
+        table = world.table(joined([genuine, forged]), None if with_pairs else world.genuine(40))
+
+        def spoiled(*arguments, rng=rng, table=table):
+            fit = cross_fit(*arguments)
+            weights = rng.normal(size=WIDTH).astype(np.float32)
+            if shuffled:
+                labels = rng.permutation(fit.held_out)
+                weights = np.linalg.lstsq(table.faces.zones - fit.centre, labels)[0]
+            scores = (table.faces.zones - fit.centre) @ weights
+            return replace(fit, weights=weights, held_out=scores / scores.std(), learned=scores / scores.std())
+
+        monkeypatch.setattr(decision, "cross_fit", spoiled)
+        accepted += decide(table, PARENTS).proposal is not None
+    assert accepted <= 1
+
+
+def test_the_thresholds_state_how_much_of_the_genuine_footage_is_flagged():
     world = World()
     table = world.table(joined([world.genuine(100), world.forged(100)]), world.genuine(100))
     table.faces.log_odds[:] += 1
     proposal, _ = decide(table, PARENTS)
     alarms = np.sum(proposal.held_out[table.of(Role.GENUINE)] >= to_log_odds(proposal.thresholds.upper))
     assert f"of which it flags {alarms}," in proposal.thresholds.basis
-    assert proposal.thresholds.validated == (alarms <= 2)
 
 
 def test_recompressed_copies_are_not_taken_for_forgeries():

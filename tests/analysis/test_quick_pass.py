@@ -17,9 +17,9 @@ def test_a_quick_pass_leaves_no_long_gap_and_keeps_to_key_frames_where_they_are_
         assert set(frames) <= set(keys)
 
 
-def test_a_quick_pass_decodes_little_finds_a_long_stretch_and_says_what_it_can_miss(run, tmp_path):
+def test_a_quick_pass_decodes_little_flags_a_forgery_and_says_what_it_can_miss(run, analyzer, tmp_path):
     footage.write_video(tmp_path / "a.mp4", footage.talking_head(90), rate=5, options={"sc_threshold": "0"})
-    footage.write_video(tmp_path / "b.mp4", footage.talking_head(50, forged=range(15, 30)), rate=5)
+    footage.write_video(tmp_path / "b.mp4", footage.talking_head(30, forged=range(0, 30)), rate=5)
     genuine, forged = map(json.loads, run("analyze", tmp_path, "--quick", "--json")[1].splitlines())
     assert (genuine["outcome"], genuine["counts"]["frames_decoded"]) == ("inconclusive", 5)
     assert (

@@ -10,6 +10,7 @@ from seamlight.core.arrays import Floats, Indices
 from seamlight.core.log_odds import to_log_odds
 from seamlight.evaluation.metrics import auc
 from seamlight.models.card import Check, Thresholds
+from seamlight.training.features import standardised
 
 FEWEST_EXAMPLES = 12
 _CHANCE_PAIRS = 0.05  # of files have a look-alike in a folder of unrelated ones
@@ -18,6 +19,8 @@ _FEWEST_PAIRS = 5
 _MOST_AUC_LOST = 0.06  # the blends are of faces that the parent scores low, which flatters it by a few points
 _MOST_CHANGE = 0.02
 _LEAST_AGREEMENT = 0.1
+_RIVALS, _MOST_THAT_BEAT_IT = 400, 4
+_WHAT_HELPS = "Add genuine footage from the same cameras, or the originals of files that may be altered."
 
 
 def examples_in(table: Table, known: Knowledge, scores: Floats) -> int:
@@ -36,7 +39,7 @@ def something_to_learn(examples: int, known: Knowledge, flagged: int) -> Check:
     if examples >= FEWEST_EXAMPLES:
         return Check(name, True, f"About {examples} files can be set against others. {found}")
     advice = (
-        "Too few files stand out from the genuine footage, or have a look-alike."
+        "Too few files stand out from the genuine footage, or have a look-alike. Go on with the present detector."
         if len(known.genuine)
         else "Nothing divides the folder in two: add known-genuine footage of the same kind."
     )
@@ -66,8 +69,32 @@ def in_the_face(table: Table, fit: Fit) -> Check:
         return Check(name, True, "Look-alike files differ more in the face than around it.")
     finding = f"The surroundings alone explain {min(share, 1):.0%} as much as the whole picture"
     if share > _SURROUNDINGS_TELL:
-        return Check(name, False, f"{finding}, as when the files are copies at different qualities.")
+        return Check(name, False, f"{finding}, as when the files are copies at different qualities. {_WHAT_HELPS}")
     return Check(name, True, f"{finding}.")
+
+
+def better_than_chance(table: Table, fit: Fit) -> Check:
+    """On files that the head did not learn from, it must beat rivals that weigh the same features at random."""
+    name, known = "It holds on files that it did not learn from", fit.known
+    files = np.concatenate([known.unknown, known.genuine])
+    rows, _ = standardised(table.zones, table.zones[files])
+    rivals = np.random.default_rng(0).standard_normal((_RIVALS, rows.shape[1]), np.float32) @ rows.T
+    scores, parent = np.vstack([table.means(fit.held_out), rivals]), table.means(table.faces.log_odds)
+    scores /= scores[:, files].std(axis=1, keepdims=True) + 1e-9
+    evidence = [scores[:, files] @ (parent[files] - parent[files].mean())]
+    if len(known.genuine):
+        # In the genuine footage's own spread, so that a head which splits the folder in two earns more.
+        folder, genuine = scores[:, known.unknown], scores[:, known.genuine]
+        evidence.append((folder.mean(axis=1) - genuine.mean(axis=1)) / (genuine.std(axis=1) + 1e-9))
+    if len(known.pairs) >= _FEWEST_PAIRS:
+        first, second = known.pairs.T
+        evidence.append((scores[:, first] - scores[:, second]) @ (parent[first] - parent[second]))
+    together = np.sum([each / (each[1:].std() + 1e-9) for each in evidence], axis=0)
+    beaten_by = int(np.sum(together[1:] >= together[0]))
+    finding = f"{beaten_by} of {_RIVALS} heads with random weights did as well."
+    if beaten_by > _MOST_THAT_BEAT_IT:
+        return Check(name, False, f"What it learned may be chance: {finding} {_WHAT_HELPS}")
+    return Check(name, True, finding)
 
 
 def no_worse(table: Table, after: Floats, limits: tuple[Thresholds, Thresholds], rows: Indices) -> list[Check]:

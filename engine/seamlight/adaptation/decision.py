@@ -17,7 +17,6 @@ from seamlight.models.card import Check, Thresholds
 _MOST_TRUST = 4.0
 _EXAMPLES_FOR_HALF = 50
 _ROLLBACKS = (1, 0.7, 0.5, 0.35, 0.25)
-_DIVIDED = (0.1, 0.6)  # the share that the parent flags, in a folder that plainly holds both kinds
 
 
 class Decision(NamedTuple):
@@ -43,11 +42,10 @@ def _attempt(table: Table, parents: Thresholds, with_genuine: bool, on_progress:
     fit = cross_fit(table, known, distil, on_progress)
     examples = max(examples, checks.examples_in(table, known, fit.held_out))
     flagged = table.means(parent)[known.unknown] >= to_log_odds(parents.upper)
-    if not distil and _DIVIDED[0] <= flagged.mean() <= _DIVIDED[1]:
-        examples = min(int(flagged.sum()), checks.FEWEST_EXAMPLES)
     trust = _MOST_TRUST * examples / (examples + _EXAMPLES_FOR_HALF)
     done = [checks.same_kind(table, fit)] if with_genuine else []
     done += [checks.something_to_learn(examples, known, int(flagged.sum())), checks.in_the_face(table, fit)]
+    done.append(checks.better_than_chance(table, fit))
     if not all(check.passed for check in done):
         return _refusal(done)
     for rollback, limits in product(_ROLLBACKS, starting_points(table, known.genuine, parents)):

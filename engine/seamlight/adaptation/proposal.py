@@ -44,15 +44,15 @@ def propose(table: Table, fit: Fit, trust: float, parents: Thresholds) -> Propos
     parent_weight = 1 / float(parent[in_folder].std() + 1e-6)
     mixed = trust * fit.held_out + parent_weight * parent
     scale = 1 / float(mixed[in_folder].std() + 1e-6)
-    validated = len(genuine) >= FEWEST_GENUINE
+    referenced = len(genuine) >= FEWEST_GENUINE
     calm = table.peaks(parent) < upper
     copies = table.of(Role.COPY)
-    if validated:
+    if referenced:
         limits = (genuine, _NEW_ALARMS), (copies[np.isin(table.origins[copies], genuine)], FALSE_ALARM_RATE)
     else:
         limits = (np.concatenate([unknown, genuine]), 0.0), (copies, FALSE_ALARM_RATE)
     # Where the parent flags nearly everything, little is left to go by, and the middle of the folder is the floor.
-    floor = [] if validated else [float(np.median(mixed[in_folder]))]
+    floor = [] if referenced else [float(np.median(mixed[in_folder]))]
     bars = [passed_by(table.peaks(mixed)[rows[calm[rows]]], share) for rows, share in limits if calm[rows].any()]
     bar = max(bars + floor, default=float(mixed.max()))
     if len(quiet := unknown[calm[unknown]]):
@@ -90,7 +90,8 @@ def _thresholds(table: Table, fit: Fit, log_odds: Floats, parents: Thresholds) -
     alarms = _alarms(after[genuine], parents)
     basis = f"{len(genuine)} held-out genuine files, of which it flags {alarms}, and blends of them"
     spread = max(_fitted(after[genuine]).spread, parents.spread)
-    return Thresholds(lower, parents.upper, spread, basis, validated=alarms <= FALSE_ALARM_RATE * len(genuine))
+    # These files set the bias, and only their largest faces were scored: they cannot also vouch for the result.
+    return Thresholds(lower, parents.upper, spread, basis, validated=False)
 
 
 def _alarms(genuine: Floats, limits: Thresholds) -> int:

@@ -55,7 +55,7 @@ def judge(before: Table, after: Table, parents: Thresholds, held: Indices) -> tu
     limits = Thresholds(lower, upper, min(spread, 100), basis, validated=False)
     if len(genuine) >= FEWEST_GENUINE:
         scores = [to_score(value) for value in new[genuine].tolist()]
-        fitted = thresholds_from(scores, [], f"{len(genuine)} held-out genuine files", validated=True)
+        fitted = thresholds_from(scores, [], f"{len(genuine)} held-out genuine files", validated=False)
         limits = replace(fitted, lower=min(lower, fitted.upper))
     failed = [check for check in no_worse(before, after.faces.log_odds, (parents, limits), held) if not check.passed]
     if failed:

@@ -127,8 +127,10 @@ def _imported(backbone: Backbone) -> Path:
 def _local_copy(backbone: Backbone) -> Path | None:
     if _imported(backbone).is_file():
         return _imported(backbone)
-    cached = try_to_load_from_cache(backbone.hub_id, backbone.filename, revision=_REVISIONS.get(backbone.hub_id))
-    return Path(cached) if isinstance(cached, str) else None
+    for revision in (_REVISIONS.get(backbone.hub_id), "main"):  # another program may have fetched the same file
+        if isinstance(cached := try_to_load_from_cache(backbone.hub_id, backbone.filename, revision=revision), str):
+            return Path(cached)
+    return None
 
 
 def _download(backbone: Backbone, on_progress: OnProgress) -> Path:

@@ -5,6 +5,7 @@ from itertools import cycle
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from seamlight.analysis.outcomes import verdict_of
@@ -14,7 +15,7 @@ from seamlight.core.progress import Progress
 from seamlight.models.card import Thresholds
 from seamlight.reports import wording
 from seamlight_app.gui.widgets import theme
-from seamlight_app.gui.widgets.common import STRETCH, column, label, row
+from seamlight_app.gui.widgets.common import STRETCH, boxed, column, label, row
 
 _SYMBOLS = {Outcome.FLAGGED: "t1", Outcome.INCONCLUSIVE: "d", Outcome.NO_INDICATION: "o"}
 
@@ -27,15 +28,20 @@ class Curves(QWidget):
         self._plots = {stage: _plot("Step") for stage in ("Forward", "Backward")}
         self._titles = {stage: label(stage, "heading") for stage in self._plots}
         self.points: dict[str, dict[str, list[tuple[int, float]]]] = {}
-        plots = row(*(column(self._titles[stage], plot) for stage, plot in self._plots.items()))
-        self.setLayout(column(label("The curves begin once every face has been measured.", "faint"), plots))
+        self._sides = {stage: boxed(column(self._titles[stage], plot)) for stage, plot in self._plots.items()}
+        self._wait = label(
+            "Every face is measured first, which takes most of the time. You can go on working.", "faint"
+        )
+        self._wait.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setLayout(row(self._wait, *self._sides.values()))
         for plot in self._plots.values():
             plot.addLegend(offset=(10, -10), labelTextColor=theme.current().text)
 
     def clear(self) -> None:
         self.points.clear()
-        for plot in self._plots.values():
-            plot.clear()
+        self._wait.show()
+        for side in self._sides.values():
+            side.hide()
 
     def add(self, progress: Progress) -> None:
         side = "Backward" if progress.stage.startswith("Backward") else "Forward"
@@ -43,6 +49,8 @@ class Curves(QWidget):
             self.points[progress.stage] = defaultdict(list)
         for name, value in progress.curves.items():
             self.points[progress.stage][name].append((progress.done, value))
+        self._wait.hide()
+        self._sides[side].show()
         self._titles[side].setText(progress.stage)
         self._plots[side].clear()
         self._plots[side].setXRange(0, progress.total)
