@@ -402,8 +402,8 @@
   #listing((1fr, 1fr), ("File", "Cause"), data.unread)
 ]
 
-// The summary keeps its page to itself, unless it has run on to another.
-#context if here().page() == 1 { pagebreak(weak: true) }
+// A summary that fits one page keeps it to itself. Asking where it ends would keep the page headers from settling.
+#if listed.len() + data.unread.len() <= 5 { pagebreak(weak: true) }
 #detailed.map(exhibit-section).join()
 #current-exhibit.update(none)
 

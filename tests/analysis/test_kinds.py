@@ -66,5 +66,5 @@ def test_a_case_keeps_each_head_and_the_kind(exhibits, tmp_path):
 
 
 def test_the_starter_says_that_it_misses_current_tools(analyzer, data):
-    line = analyzer.analyze(data / "hard" / "second-page.tif").as_json()["parts"][0]
+    line = analyzer.analyze(data / "current/stills/test/real/caltech-faces/0036947c.jpg").as_json()
     assert (line["outcome"], "lip-sync" in line["often_missed"]) == ("no_indication", True)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from seamlight.cases import runs
+from seamlight.cases import items
 from seamlight.cases.case import Case
 from seamlight.errors import CaseError
 from seamlight.media.inventory import OtherFile
@@ -90,7 +90,7 @@ def test_a_digest_depends_on_values_and_not_on_the_layout_of_columns(case_path):
 
 def test_a_defect_is_not_blamed_on_the_case_but_damage_is(case_path, monkeypatch):
     with Case(case_path, "read") as case, monkeypatch.context() as patch:
-        patch.setattr(runs, "stored_verdict", lambda row: row + 1)
+        patch.setattr(items, "stored_verdict", lambda row: row + 1)
         with pytest.raises(TypeError):
             case.items()
     tamper(case_path, "UPDATE runs SET outcome = 'other'")

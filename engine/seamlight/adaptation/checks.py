@@ -18,6 +18,7 @@ _SURROUNDINGS_TELL = 0.9
 _FEWEST_PAIRS = 5
 _MOST_AUC_LOST = 0.06  # the blends are of faces that the parent scores low, which flatters it by a few points
 _MOST_CHANGE = 0.02
+_PLAINLY_APART = 4.5  # standard deviations; a bell curve that is cut anywhere but far out gives about 3
 _LEAST_AGREEMENT = 0.1
 _RIVALS, _MOST_THAT_BEAT_IT = 400, 4
 _WHAT_HELPS = "Add genuine footage from the same cameras, or the originals of files that may be altered."
@@ -31,6 +32,15 @@ def examples_in(table: Table, known: Knowledge, scores: Floats) -> int:
     by_chance = 2 * np.sqrt((1 / len(known.genuine) + 1 / len(known.unknown)) / 12)  # two standard errors of an AUC
     excess = auc(*(table.means(scores)[rows] for rows in (known.genuine, known.unknown))) - 0.5
     return max(0, round(max(pairs, 2 * excess * len(known.unknown) * (excess > by_chance))))
+
+
+def plainly_divided(scores: Floats, flagged: Indices) -> bool:
+    """Whether the flagged files stand apart from the rest, and are not just the upper tail of one crowd."""
+    if min(flagged.sum(), (~flagged).sum()) < 2:
+        return False
+    high, low = scores[flagged], scores[~flagged]
+    scatter = np.concatenate([high - high.mean(), low - low.mean()]).std()
+    return bool(high.mean() - low.mean() > _PLAINLY_APART * scatter)
 
 
 def something_to_learn(examples: int, known: Knowledge, flagged: int) -> Check:

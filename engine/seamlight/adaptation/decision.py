@@ -42,6 +42,8 @@ def _attempt(table: Table, parents: Thresholds, with_genuine: bool, on_progress:
     fit = cross_fit(table, known, distil, on_progress)
     examples = max(examples, checks.examples_in(table, known, fit.held_out))
     flagged = table.means(parent)[known.unknown] >= to_log_odds(parents.upper)
+    if not distil and checks.plainly_divided(table.means(parent)[known.unknown], flagged):
+        examples = min(int(flagged.sum()), checks.FEWEST_EXAMPLES)
     trust = _MOST_TRUST * examples / (examples + _EXAMPLES_FOR_HALF)
     done = [checks.same_kind(table, fit)] if with_genuine else []
     done += [checks.something_to_learn(examples, known, int(flagged.sum())), checks.in_the_face(table, fit)]

@@ -111,12 +111,17 @@ class Case:
         with self._store.transaction() as db:
             audit.record(db, f"{verb} a {'note' if frame is None else 'bookmark'}", "annotations", row)
 
+    def bookmark(self, exhibit: Exhibit, frame: int, time: float, text: str, part: int | None = None) -> None:
+        """A frame has one bookmark, so this edits any that is there."""
+        with self._store.transaction():
+            old = self._bookmark_at(exhibit, frame, part)
+            if not old or old.text != text:
+                self.annotate(exhibit, text, frame, time, old.id if old else None, part)
+
     def draw(self, exhibit: Exhibit, frame: int, time: float, drawing: Drawing | None, part: int | None = None) -> None:
         """Adds to the frame's bookmark, which is made if need be. None takes its drawings off."""
         with self._store.transaction():
-            old = next(
-                (each for each in self.annotations(exhibit) if each.frame == frame and each.is_in(part or 1)), None
-            )
+            old = self._bookmark_at(exhibit, frame, part)
             drawings = (*(old.drawings if old else ()), drawing) if drawing else ()
             if drawing or (old and old.drawings):
                 self.annotate(exhibit, old.text if old else "", frame, time, old.id if old else None, part, drawings)
@@ -188,6 +193,9 @@ class Case:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _bookmark_at(self, exhibit: Exhibit, frame: int, part: int | None) -> Annotation | None:
+        return next((each for each in self.annotations(exhibit) if each.frame == frame and each.is_in(part or 1)), None)
 
     def _items(self, exhibits: Sequence[Exhibit]) -> list[Item]:
         if not exhibits:

@@ -26,7 +26,7 @@ _KINDS = {
     "animated": "animated photographs",
     "generated": "generated faces",
 }
-_HEADS = {"animated": "generated"}  # every other kind has the head of its own name
+_HEADS = {"animated": ("generated",), "generated": ("generated", "portrait")}  # the others have one of their own name
 
 
 def build(data: Path, name: str, on_progress: OnProgress = ignore) -> Model:
@@ -89,7 +89,7 @@ def _with_kinds(limits: Thresholds, evaluations: Sequence[Evaluation]) -> Thresh
         or tally.flagged < tally.scored / 2
     }
     named = [
-        trial.analysis.verdict.most_like == _HEADS.get(trial.file.group, trial.file.group)
+        trial.analysis.verdict.most_like in _HEADS.get(trial.file.group, [trial.file.group])
         for evaluation in evaluations
         for trial in evaluation.trials
         if trial.file.forged and trial.analysis.verdict.most_like

@@ -121,7 +121,7 @@ class Evaluation:
     def _genuine_by_kind(self) -> dict[str, list[float]]:
         """The scores of each origin that has enough files to set a threshold by, and of the videos, however few."""
         origins = {name: part.scores(False).tolist() for name, part in self._by(lambda trial: trial.file.group).items()}
-        kinds = {f"files of {name}": scores for name, scores in origins.items() if len(scores) >= FEWEST_GENUINE}
+        kinds = {f"files in “{name}”": scores for name, scores in origins.items() if len(scores) >= FEWEST_GENUINE}
         videos = self._videos().scores(False).tolist()
         return kinds | ({"videos": videos} if videos else {})
 

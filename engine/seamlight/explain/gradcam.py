@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import torch
 from pytorch_grad_cam import GradCAM
-from pytorch_grad_cam.utils.model_targets import RawScoresOutputTarget
+from torch.nn.functional import softplus
 
 from seamlight.core.arrays import Floats, Picture
 from seamlight.models.detector import feature_map
@@ -27,7 +27,8 @@ class Explainer(GradCAM):
 
     def grad_cam(self, crop: Picture) -> Floats:
         """A coarse 0..1 map over the crop."""
-        return np.asarray(self.forward(torch.tensor(crop[None]), [RawScoresOutputTarget()]))
+        # The slope of softplus is the score, so whatever raised a score that stayed low is drawn faintly.
+        return np.asarray(self.forward(torch.tensor(crop[None]), [softplus]))
 
     def compute_cam_per_layer(self, crops: torch.Tensor, targets: list[Any], eigen_smooth: bool) -> list[Floats]:
         """The package would stretch each map to fill 0..1, which makes a clean face look as hot as a forged one."""

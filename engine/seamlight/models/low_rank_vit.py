@@ -70,7 +70,8 @@ class LowRankVit(AdaptedVit):
             layer.bias[head] *= 2 * weight
 
     def grad_cam_layers(self) -> list[nn.Module]:
-        return [self.vit.blocks[-1].norm1, self.patch_tokens]
+        # The class token gathers its evidence over every block after those whose patches are judged.
+        return [*(block.norm1 for block in self.vit.blocks[self._patch_depth :]), self.patch_tokens]
 
     def _run(self, crops: Tensor) -> tuple[list[Tensor], Tensor, Tensor]:
         by_block, token = self.encode(crops)

@@ -38,6 +38,7 @@ HEADS = {
     "swap": "a face swap",
     "lip-sync": "lip-sync or re-enactment",
     "generated": "an animated or generated face",
+    "portrait": "a generated portrait",
 }
 
 STANDINGS = {

@@ -27,13 +27,12 @@ def needs_of_viewer(
     workspace: Workspace, playback: Playback, inspection: Inspection, selected: Span, to_export: Span
 ) -> dict[str, object]:
     shown, face, facts = workspace.shown, workspace.face, playback.facts
+    playing: dict[str, object] = {"video": facts and facts.frames > 1, "sound": facts and facts.audio_streams}
     if not shown:
-        return {}
-    return {
+        return playing
+    return playing | {
         "file": True,
         "picture": shown.exhibit and facts,
-        "video": facts and facts.frames > 1,
-        "sound": facts and facts.audio_streams,
         "range": shown.run and selected,
         "clip": shown.run and facts and facts.frames > 1 and to_export,
         "face": face,

@@ -31,9 +31,7 @@ class BookmarkBox(QLineEdit):
 
         def record(text: str) -> None:
             if not old or old.text != text:
-                self._workspace.change(
-                    lambda case: case.annotate(exhibit, text, frame, time, old.id if old else None, part)
-                )
+                self._workspace.change(lambda case: case.bookmark(exhibit, frame, time, text, part))
 
         self._record = record
         self.setPlaceholderText(f"Text for the bookmark at frame {frame}. Enter saves it, Esc cancels")
