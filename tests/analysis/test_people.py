@@ -32,3 +32,15 @@ def test_people_are_found_again_across_cuts_and_flicker_and_two_in_one_studio_ar
         assert likely_people(part, [tracks[0], Track(9, tracks[0].samples, tracks[0].verdict)]) == [], "seen together"
     finally:
         release()
+
+
+def test_a_closer_look_across_a_cut_gives_each_shot_one_track(analyzer, data, tmp_path):
+    clips = []
+    for name in ("videos/genuine/bbaf2n.mpg", "research/ffpp-c23-videos/fake/Deepfakes/183_253.mp4"):
+        with open_media(data / name) as video:
+            pictures = [frame.picture() for frame in video.scan(range(70))]
+        clips.append([cv2.resize(each, None, fx=(k := 288 / len(each)), fy=k) for each in pictures])
+    calm, forged = ([each[:, (each.shape[1] - 360) // 2 :][:, :360].copy() for each in clip] for clip in clips)
+    path = footage.write_video(tmp_path / "cuts.mp4", [*calm[:35], *forged[:50], *calm[35:], *forged[20:]])
+    tracks = analyzer.analyze(path).tracks
+    assert [track.verdict.outcome is Outcome.FLAGGED for track in tracks] == [False, True, False, True]

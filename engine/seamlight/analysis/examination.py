@@ -8,6 +8,7 @@ from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 from seamlight.analysis import sampling
 from seamlight.analysis.outcomes import judge_file, judge_tracks
@@ -81,9 +82,14 @@ class Examination:
             return
         self._watcher.on_progress(Progress(stage, 0, len(frames)))
         known = None if first else self._relink(frames)
+        after_cuts = set()
+        if known and self._settings.rules > Rules.FIRST:
+            # Started where another shot's face was, the mesh can settle on half of this one.
+            after_cuts = {frame for last, frame in pairwise(frames) if self._tracker.may_be_cut(last, frame)}
+            known |= {frame: [] for frame in frames if self._tracker.may_be_cut(frame, frame)}
         waiting: deque[tuple[float, int, Sample, Future[LogOdds] | None]] = deque()
         with closing(
-            self._worker.stream(_survey, self._source, frames, self._crop, known, self._settings.rules)
+            self._worker.stream(_survey, self._source, frames, self._crop, known, after_cuts, self._settings.rules)
         ) as surveys:
             for done, surveyed in enumerate(surveys, 1):
                 waiting.extend(self._submit(surveyed))
@@ -150,7 +156,14 @@ def _key_frames(part: Part) -> list[int]:
 
 
 def _survey(
-    part: Part, frames: Sequence[int], crop: Crop, known: Mapping[int, Sequence[Region]] | None, rules: Rules
+    part: Part,
+    frames: Sequence[int],
+    crop: Crop,
+    known: Mapping[int, Sequence[Region]] | None,
+    after_cuts: set[int],
+    rules: Rules,
 ) -> Iterator[Survey]:
     """Runs in the worker, so that only the worker loads the face finder."""
-    return survey(hold(part), frames, crop.pixels, crop.margin, known, any_angle=rules > Rules.FIRST)
+    return survey(
+        hold(part), frames, crop.pixels, crop.margin, known, any_angle=rules > Rules.FIRST, after_cuts=after_cuts
+    )

@@ -1,7 +1,7 @@
 """Describes every face in chosen frames. This runs in the worker process."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cache
 
@@ -46,8 +46,12 @@ def survey(
     margin: float,
     known: Mapping[int, Sequence[Region]] | None,
     any_angle: bool = True,
+    after_cuts: Container[int] = (),
 ) -> Iterator[Survey]:
-    """`known` is None on the first pass, which also watches for cuts. Later it holds the faces near each frame."""
+    """`known` is None on the first pass, which also watches for cuts. Later it holds the faces near each frame.
+
+    `after_cuts` holds the frames that an earlier pass's cuts may part from the frame before them in `frames`.
+    """
     tile_every = min(_TILE_SECONDS, source.facts.duration / 3)
     tiled_at = seen_at = -math.inf
     finder, memory = shared_finder(any_angle), TileMemory()
@@ -55,12 +59,13 @@ def survey(
     with closing(read_frames(source, frames, watch=known is None)) as readings:
         for index, picture, cuts, decoded, damaged in readings:
             time = float(source.times[index])
-            if cuts or time - seen_at > _FOLLOW_SECONDS:
+            new_shot = bool(cuts) or index in after_cuts
+            if new_shot or time - seen_at > _FOLLOW_SECONDS:
                 followed, memory = [], TileMemory()
             for region in known[index] if known else ():
                 if all(region.distance(other) > 0.5 for other in followed):
                     followed.append(region)
-            tiles = bool(cuts) or time - tiled_at >= tile_every
+            tiles = new_shot or time - tiled_at >= tile_every
             faces = finder.find(picture, followed, Search.TILES if tiles else Search.WHOLE_PICTURE, memory)
             if len(faces) > MOST_FACES:
                 raise MediaError(f"frame {index} holds more than the limit of {MOST_FACES} faces")

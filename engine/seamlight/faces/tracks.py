@@ -73,6 +73,11 @@ class Tracker:
                 nearest[track] = position
         return nearest
 
+    def may_be_cut(self, first: int, last: int) -> bool:
+        """Whether the frames among which a cut is known to lie reach into this span."""
+        following = bisect(self.cuts, first, key=lambda cut: cut.after)
+        return following < len(self.cuts) and self.cuts[following].before < last
+
     def _holds_cut(self, first: int, last: int) -> bool:
         following = bisect_left(self.cuts, first, key=lambda cut: cut.before)
         return following < len(self.cuts) and self.cuts[following].after <= last
