@@ -1,4 +1,4 @@
-"""The triage table and the gallery on a case of 50,000 files. Run on an idle machine."""
+"""The triage table and the gallery on a case of 50,000 files. Run on an idle machine, with a display."""
 
 import os
 import sys

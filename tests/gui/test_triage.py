@@ -22,6 +22,7 @@ def test_triage_from_the_table_to_the_gallery_and_back_to_the_viewer(open_window
     def listed():
         return [row.item.path.name for row in table.files.rows]
 
+    assert window.width() == 1366, "it fits a laptop's screen"
     qtbot.keyClick(window.player.view, Key.Key_T)
     assert (table.isVisible(), window.evidence.isVisible(), window.commands["play"].isEnabled()) == (True, False, False)
     assert (listed()[-1], table.files.current.item.path.name) == ("wall.jpg", "stretch.mp4")

@@ -123,6 +123,7 @@ class Window(QMainWindow):
         self._pages = QStackedWidget()
         for page in (self.welcome, self.player, self.triage):
             self._pages.addWidget(page)
+        self._pages.setMinimumWidth(620)  # what the player needs; a hidden page must not widen the window
         centre = column(self.notice, self._pages)
         centre.setStretch(1, 1)
         self.setCentralWidget(boxed(centre))

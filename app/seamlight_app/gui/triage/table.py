@@ -14,7 +14,7 @@ from seamlight_app.gui.widgets.common import tip
 
 Role = Qt.ItemDataRole
 
-_WIDTHS = 62, 190, 215, 54, 150, 160, 110, 84, 84, 70, 72, 170, 420
+_WIDTHS = 62, 200, 235, 54, 180, 160, 100, 84, 92, 70, 76, 215, 420
 _NUMBERS = "Exhibit", "Score", "Copy group", "Duration", "Size"
 
 

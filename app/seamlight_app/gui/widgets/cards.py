@@ -4,8 +4,18 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPaintEvent
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QPoint,
+    QRect,
+    QRectF,
+    QSize,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from seamlight.analysis.results import Verdict
@@ -62,6 +72,13 @@ class CardList(QListView):
             self.setCurrentIndex(
                 self.rows.index(min(max(self.currentIndex().row() + rows, 0), len(self.rows.keys) - 1))
             )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A row that appears below the list must not push the current card out of view."""
+        seen = QRect(QPoint(), event.oldSize()).contains(self.visualRect(self.currentIndex()).center())
+        super().resizeEvent(event)
+        if seen:
+            self.scrollTo(self.currentIndex())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
