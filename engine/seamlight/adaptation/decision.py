@@ -47,7 +47,7 @@ def _attempt(table: Table, parents: Thresholds, with_genuine: bool, on_progress:
     trust = _MOST_TRUST * examples / (examples + _EXAMPLES_FOR_HALF)
     done = [checks.same_kind(table, fit)] if with_genuine else []
     done += [checks.something_to_learn(examples, known, int(flagged.sum())), checks.in_the_face(table, fit)]
-    done.append(checks.better_than_chance(table, fit))
+    done.append(checks.better_than_chance(table, fit, flagged))
     if not all(check.passed for check in done):
         return _refusal(done)
     for rollback, limits in product(_ROLLBACKS, starting_points(table, known.genuine, parents)):
