@@ -53,15 +53,17 @@ def relit_pairs(folder, scenes, seed):
 @pytest.fixture(scope="module")
 def quick_model(tmp_path_factory):
     """It loads in a moment, and tells this one face from its blend."""
-    folder = relit_pairs(tmp_path_factory.mktemp("quick") / "set", 10, seed=1)
+    folder = relit_pairs(tmp_path_factory.mktemp("quick") / "set", 60, seed=1)
     faces, _ = collect_faces([LabelledFile(path, "b" in path.stem, "set") for path in sorted(folder.iterdir())], 1)
     recipe = Recipe(architecture="classifier", backbone="resnet-18", pixels=64, steps=1, pairs=2)
     model = train(faces, recipe, folder / "model", "cpu")
     crops = [crop_face(face.portrait.picture, face.portrait.region, 64, recipe.margin) for face in faces]
     network = load_network(model)
     zones = torch.from_numpy(features_of(network, crops, Progress("")).zones)
-    shift = (zones[1::2] - zones[::2]).mean(0)
-    network.add_head(64).assign(4 * shift / (shift @ shift), zones.mean(0), 0.0, 0.0, threshold=100)
+    centred, targets = zones - zones.mean(0), torch.tensor([-2.0, 2.0]).repeat(len(zones) // 2)
+    kernel = centred @ centred.T
+    ridge = torch.linalg.solve(kernel + 0.05 * kernel.diag().mean() * torch.eye(len(zones)), targets) @ centred
+    network.add_head(64).assign(ridge, zones.mean(0), 0.0, 0.0, threshold=100)
     architecture = replace(model.card.architecture, readouts=1)
     card = replace(model.card, architecture=architecture, thresholds=Thresholds(0.5, 0.5, 1.0, "halfway"))
     return save_network(folder / "with a head", network, card)
