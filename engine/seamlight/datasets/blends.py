@@ -110,8 +110,18 @@ def decoded_mouth(rng: Generator, face: Portrait, donors: Sequence[Portrait]) ->
     return _paste(face, face.twin.astype(np.float32), _mask(rng, face, mesh.LOWER_FACE))
 
 
+def animated(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forgery:
+    """A photograph pulled towards another's expression, and redrawn by a decoder."""
+    assert face.twin is not None
+    layer = warps.with_expression(Portrait(face.twin, face.landmarks), donors[0], rng.uniform(0.4, 1.2))
+    if rng.random() < 0.5:
+        layer = _bytes(_smooth_skin(rng, layer))
+    # The genuine picture is interpolated too, or that alone would tell the two apart.
+    return Forgery(warps.wobble(rng, face.picture, 0.6, 3), layer, np.ones(face.picture.shape[:2], np.float32))
+
+
 _ON_ANY_FACE = (self_blend, swap, regenerate, reenact, lip_sync, retexture)
-_ON_RECONSTRUCTIONS = (decoded_picture, decoded_face, decoded_mouth)
+_ON_RECONSTRUCTIONS = (decoded_picture, decoded_face, decoded_mouth, animated)
 BLENDS: dict[str, Callable[[Generator, Portrait, Sequence[Portrait]], Forgery]] = {
     blend.__name__: blend for blend in (*_ON_ANY_FACE, *_ON_RECONSTRUCTIONS)
 }

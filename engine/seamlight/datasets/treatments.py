@@ -31,10 +31,11 @@ def coloured_light(rng: Generator, face: Portrait) -> Picture:
 def palette(rng: Generator, face: Portrait) -> Picture:
     """Saved as a GIF. The face has only its share of the whole picture's colours."""
     image = Image.fromarray(face.picture)
-    colours = Image.fromarray(face.picture[::5, ::5]).quantize(
-        int(2 ** rng.uniform(4, 8)), Image.Quantize(2 * int(rng.integers(2)))
-    )
-    return np.asarray(image.quantize(palette=colours, dither=Image.Dither(3 * int(rng.integers(2)))).convert("RGB"))
+    count = int(2 ** rng.uniform(4, 8))
+    method = (Image.Quantize.MEDIANCUT, Image.Quantize.FASTOCTREE)[rng.integers(2)]
+    dither = (Image.Dither.NONE, Image.Dither.FLOYDSTEINBERG)[rng.integers(2)]
+    colours = Image.fromarray(face.picture[::5, ::5]).quantize(count, method)
+    return np.asarray(image.quantize(palette=colours, dither=dither).convert("RGB"))
 
 
 def infrared(rng: Generator, face: Portrait) -> Picture:
@@ -107,8 +108,18 @@ def retouched(rng: Generator, face: Portrait) -> Picture:
     return np.asarray(cv2.cvtColor(light, cv2.COLOR_YCrCb2RGB))
 
 
+def stretched(rng: Generator, face: Portrait) -> Picture:
+    """Played at the wrong aspect ratio, or photographed from an angle."""
+    x, y, side, _ = face.region
+    view = np.diag([*np.exp(rng.uniform(-0.12, 0.12) * np.array([1, -1])), 1])
+    view[2, :2] = rng.uniform(-0.2, 0.2, 2) / side
+    centre = np.array([[1, 0, x], [0, 1, y], [0, 0, 1]])
+    size, matrix = face.picture.shape[1::-1], centre @ view @ np.linalg.inv(centre)
+    return np.asarray(cv2.warpPerspective(face.picture, matrix, size, borderMode=cv2.BORDER_REFLECT))
+
+
 TREATMENTS: dict[str, Callable[[Generator, Portrait], Picture]] = {
-    each.__name__: each for each in (grain, coloured_light, palette, infrared, make_up, sticker, retouched)
+    each.__name__: each for each in (grain, coloured_light, palette, infrared, make_up, sticker, retouched, stretched)
 }
 
 

@@ -29,11 +29,21 @@ def fit_onto(donor: Portrait, target: Portrait, keep_shape: float = 0.0) -> Pict
     if shrink < 0.8:
         donor = donor.scaled(shrink)
     source, goal = donor.landmarks[KEY_POINTS, :2], target.landmarks[KEY_POINTS, :2]
-    padded = np.column_stack([source, np.ones(len(source))])
-    rigid = padded @ np.linalg.lstsq(padded, goal, rcond=None)[0]
     weight = np.full((len(goal), 1), keep_shape)
     weight[: len(OVAL)] = 0
-    return warp_points(donor.picture, source, goal + weight * (rigid - goal), target.picture.shape)
+    return warp_points(donor.picture, source, goal + weight * (_aligned(source, goal) - goal), target.picture.shape)
+
+
+def with_expression(face: Portrait, other: Portrait, strength: float) -> Picture:
+    """The face's own pixels, with its features moved towards where the other's are."""
+    source = face.landmarks[KEY_POINTS, :2]
+    goal = source + strength * (_aligned(other.landmarks[KEY_POINTS, :2], source) - source)
+    return warp_points(face.picture, source, goal, face.picture.shape)
+
+
+def _aligned(points: Floats, onto: Floats) -> Floats:
+    padded = np.column_stack([points, np.ones(len(points))])
+    return np.asarray(padded @ np.linalg.lstsq(padded, onto, rcond=None)[0])
 
 
 def smooth_noise(rng: Generator, shape: tuple[int, ...], cells: int, channels: int = 1) -> Floats:
