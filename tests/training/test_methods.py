@@ -150,3 +150,17 @@ def test_difld_makes_a_face_and_its_twin_alike_inside_the_network(tmp_path):
         list(fit(method, batch_at, Schedule(200, 0.02), CPU, tmp_path / str(weight)))
         gaps.append(torch.dist(*(method.network.outputs(batch[name]).embedding for name in ("crops", "compressed"))))
     assert gaps[1] < gaps[0] / 2
+
+
+def test_diflds_distribution_loss_falls_only_as_the_network_changes(tmp_path):
+    def fall(network):
+        method = Difld(network, 4, 0, 100, (1.0,))
+        method.idle = nn.Parameter(torch.zeros(()))  # so that there is something to train
+        losses = method.forward
+        method.forward = lambda batch: {"distribution": losses(batch)["distribution"] + 0 * method.idle}
+        steps = list(fit(method, lambda step: batch_at(0), Schedule(60, 0.02), CPU, tmp_path / str(id(network))))
+        return steps[-1].losses["distribution"] / steps[0].losses["distribution"]
+
+    free, frozen = Toy(), Toy().requires_grad_(False)
+    assert fall(free) < 0.1
+    assert fall(frozen) == pytest.approx(1)

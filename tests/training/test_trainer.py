@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 from seamlight.training.methods.paired import pair_loss, patch_loss
+from seamlight.training.stopping import EarlyStopping
 from seamlight.training.trainer import Schedule, fit
 from tests.programs import TORCHRUN
 
@@ -16,14 +17,16 @@ class Line(nn.Linear):
         return {"error": (super().forward(batch["x"]) - 3 * batch["x"] + 1).square().mean()}
 
 
-def steps(checkpoint):
+def steps(checkpoint, patience=0):
     torch.manual_seed(0)
     line = Line(1, 1)
 
     def batch_at(step):
         return {"x": torch.randn(16, 1, generator=torch.Generator().manual_seed(step))}
 
-    return line, fit(line, batch_at, Schedule(90, 0.2), torch.device("cpu"), checkpoint)
+    # The held-out data wants a slope of 1.5, which training passes on its way to 3.
+    stopping = EarlyStopping(lambda: 1 - (line.weight.detach() - 1.5).abs().sum() / 9, 2, patience) if patience else None
+    return line, fit(line, batch_at, Schedule(90, 0.2), torch.device("cpu"), checkpoint, stopping)
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path):
@@ -34,6 +37,17 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path):
     resumed, run = steps(tmp_path / "broken")
     assert next(run).done == 41
     list(run)
+    assert torch.equal(resumed.weight, whole.weight)
+
+
+def test_early_stopping_keeps_the_best_weights_across_an_interruption(tmp_path):
+    whole, run = steps(tmp_path / "whole", patience=10)
+    done = len(list(run))
+    assert 24 < done < 40
+    assert whole.weight.item() == pytest.approx(1.5, abs=0.2)
+    list(islice(steps(tmp_path / "broken", patience=10)[1], 23))
+    resumed, run = steps(tmp_path / "broken", patience=10)
+    assert [step.done for step in run] == list(range(21, done + 1))
     assert torch.equal(resumed.weight, whole.weight)
 
 

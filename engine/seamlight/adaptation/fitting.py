@@ -12,7 +12,7 @@ from seamlight.core.arrays import Floats, Indices
 from seamlight.core.progress import OnProgress, Progress
 from seamlight.training.features import standardised
 
-FORWARD, BACKWARD = "Forward: learning from what is known", "Backward: learning from itself"
+REGRESSION, SELF_TRAINING = "Ridge regression: learning from what is known", "Self-training: learning from itself"
 _FOLDS = 5
 _ROUNDS = 8
 
@@ -48,10 +48,10 @@ def cross_fit(table: Table, known: Knowledge, distil: bool, on_progress: OnProgr
     for fold in range(_FOLDS):
         runs.append(self_train(kernel, parent, known.among(folds != fold)))
         students.append(next(runs[-1]))
-        on_progress(Progress(FORWARD, fold + 1, _FOLDS, {"error on files left out": students[-1].error}))
+        on_progress(Progress(REGRESSION, fold + 1, _FOLDS, {"error on files left out": students[-1].error}))
     for done, students in enumerate(islice(map(list, zip(*runs, strict=False)), _ROUNDS * distil), 1):
         error = float(np.mean([student.error for student in students]))
-        on_progress(Progress(BACKWARD, done, _ROUNDS, {"disagreement with its teacher": error}))
+        on_progress(Progress(SELF_TRAINING, done, _ROUNDS, {"disagreement with its teacher": error}))
     weights = np.array([student.coefficients for student in students], np.float32) @ rows / scale
     centre = table.zones[files].mean(axis=0)
     by_fold = table.faces.zones @ weights.T - weights @ centre

@@ -1,7 +1,7 @@
 """Ridge self-training of a linear head, where each step has a closed form.
 
-Forward, a ridge regression learns from what is known: genuine footage, and which of two look-alikes the parent scores
-higher. Backward, it is distilled into itself on the unlabelled files. The teacher's view of each file is its
+First a ridge regression learns from what is known: genuine footage, and which of two look-alikes the parent scores
+higher. Then it is distilled into itself on the unlabelled files. The teacher's view of each file is its
 leave-one-out prediction, so a wrong guess cannot confirm itself. No step assumes that half of the folder is forged.
 """
 
@@ -42,7 +42,7 @@ class Student(NamedTuple):
 
 
 def self_train(kernel: Floats, parent: Floats, known: Knowledge) -> Iterator[Student]:
-    """The first student is the forward stage's. Each later one is taught by the one before."""
+    """The first student learns from what is known. Each later one is taught by the one before."""
     lone = np.setdiff1d(np.concatenate([known.unknown, known.genuine]), known.pairs)
     contrasts, weights = _contrasts(known, lone, len(kernel))
     inverse = _ridge_solver(contrasts @ kernel @ contrasts.T, _RIDGE, weights)

@@ -51,7 +51,8 @@ def train(
     held_files = set(held_out_files(faces, recipe))
     held_out = [face for face in faces if face.file in held_files]
     faces = [face for face in faces if face.file not in held_files]
-    data = replace(training_faces(faces, target), mix=mix_of(faces, recipe, torch_device(device), on_progress))
+    mix = mix_of(faces, recipe, torch_device(device), on_progress)
+    data = replace(training_faces(faces, target), mix=mix, held_out=training_faces(held_out))
     backbone, weights = _backbone(recipe, on_progress)
     crop, donor = Crop(recipe.pixels, recipe.margin), find_model(recipe.adapters) if recipe.adapters else None
     checkpoints = checkpoints_for(data, recipe, donor.sha256 if donor else backbone.sha256)
@@ -74,7 +75,7 @@ def train(
         architecture=recipe.network(),
         backbone=backbone,
         crop=crop,
-        thresholds=_provisional_thresholds(network, held_out, recipe),
+        thresholds=_provisional_thresholds(network, [face for face in held_out if not face.file.forged], recipe),
         training_sets=(*sets, TrainingSet("unlabelled target", len(target), "not stated")) if target else tuple(sets),
         recipe=msgspec.to_builtins(recipe),
         seed=recipe.seed,
@@ -88,13 +89,16 @@ def train(
 
 
 def held_out_files(faces: Sequence[LabelledFace], recipe: Recipe) -> list[LabelledFile]:
-    """The tenth of the genuine files that training never sees."""
-    genuine = (face.file for face in faces if not face.file.forged)
-    files = list(dict.fromkeys(genuine))
-    if len(files) < _FEWEST_FILES:
-        raise SeamlightError(f"training needs usable faces in {_FEWEST_FILES} genuine files or more, not {len(files)}")
-    order = np.random.default_rng(recipe.seed).permutation(len(files))
-    return [files[index] for index in order[: min(_MOST_HELD_OUT, max(1, len(files) // 10))]]
+    """The tenth of the genuine files that training never sees. Early stopping needs a tenth of the forged ones too."""
+    genuine, forged = (list(dict.fromkeys(f.file for f in faces if f.file.forged == kind)) for kind in (False, True))
+    if (count := len(genuine)) < _FEWEST_FILES:
+        raise SeamlightError(f"training needs usable faces in {_FEWEST_FILES} genuine files or more, not {count}")
+    rng = np.random.default_rng(recipe.seed)
+    return [
+        files[index]
+        for files in (genuine, forged if recipe.compression.patience and len(forged) >= _FEWEST_FILES else [])
+        for index in rng.permutation(len(files))[: min(_MOST_HELD_OUT, max(1, len(files) // 10))]
+    ]
 
 
 def training_faces(faces: Sequence[LabelledFace], target: Sequence[Portrait] = ()) -> TrainingFaces:

@@ -73,12 +73,13 @@ class DomainAlignment(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Compression(Struct, frozen=True, forbid_unknown_fields=True):
-    """DIFLD's losses, and how its twins are made where the set has none."""
+    """DIFLD's losses, how its twins are made where the set has none, and its early stopping."""
 
     high_frequency: Weight = 16.0
     distribution: Weight = 1.0
     stages: tuple[Weight, Weight, Weight, Weight] = (0.0, 1.0, 2.0, 0.25)
     quantiser: Annotated[int, Meta(ge=0, le=51)] = 40
+    patience: Annotated[int, Meta(ge=0, le=10**4)] = 0
 
 
 class Recipe(Struct, frozen=True, forbid_unknown_fields=True):

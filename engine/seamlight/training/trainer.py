@@ -15,6 +15,7 @@ from seamlight.errors import ModelError
 from seamlight.models.batching import cpu_autocast
 from seamlight.models.networks import own_state
 from seamlight.runtime.concurrency import ahead
+from seamlight.training.stopping import EarlyStopping
 
 Batch = Mapping[str, Tensor]
 Losses = dict[str, Tensor]
@@ -55,7 +56,12 @@ class Step:
 
 
 def fit(
-    method: nn.Module, batch_at: Callable[[int], Batch], schedule: Schedule, device: torch.device, checkpoint: Path
+    method: nn.Module,
+    batch_at: Callable[[int], Batch],
+    schedule: Schedule,
+    device: torch.device,
+    checkpoint: Path,
+    stopping: EarlyStopping | None = None,
 ) -> Iterator[Step]:
     """Trains `method`, which maps a batch to its losses, in place.
 
@@ -72,9 +78,13 @@ def fit(
         method.load_state_dict(saved["weights"], strict=False)
         optimiser.load_state_dict(saved["optimiser"])
         first = saved["done"]
+        if stopping:
+            stopping.state = saved["stopping"]
     prepared, optimiser = accelerator.prepare(method, optimiser)
     own = range(accelerator.process_index, schedule.steps * accelerator.num_processes, accelerator.num_processes)
     for step, batch in enumerate(_batches(batch_at, own[first:], 1 if device.type == "cpu" else _GPU_FEEDERS), first):
+        if stopping and stopping.exhausted:
+            break
         optimiser.param_groups[0]["lr"] = schedule.rate_at(step)
         with cpu_autocast(method):
             losses: Losses = prepared({name: tensor.to(accelerator.device) for name, tensor in batch.items()})
@@ -85,10 +95,18 @@ def fit(
         accelerator.backward(total)
         accelerator.clip_grad_norm_(trained, float("inf") if schedule.optimiser == "sgd" else 1.0)
         optimiser.step()
-        if accelerator.is_main_process and ((step + 1) % _CHECKPOINT_EVERY == 0 or step + 1 == schedule.steps):
+        last = step + 1 == schedule.steps
+        if stopping and ((step + 1) % stopping.every == 0 or last):
+            method.eval()
+            stopping.note(accelerator.reduce(stopping.accuracy(), "mean").item(), method)  # so that all stop together
+            method.train()
+        if accelerator.is_main_process and ((step + 1) % _CHECKPOINT_EVERY == 0 or last):
+            state = {"weights": own_state(method), "optimiser": optimiser.state_dict(), "done": step + 1}
             with staged(checkpoint) as draft:
-                torch.save({"weights": own_state(method), "optimiser": optimiser.state_dict(), "done": step + 1}, draft)
+                torch.save(state | {"stopping": stopping and stopping.state}, draft)
         yield Step(step + 1, {name: loss.item() for name, loss in losses.items()})
+    if stopping:
+        method.load_state_dict(stopping.state["weights"], strict=False)
     method.eval()
 
 

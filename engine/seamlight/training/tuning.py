@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -25,11 +26,14 @@ from seamlight.training.methods.wise_ft import wise_ft
 from seamlight.training.mix import Source, plain_mix
 from seamlight.training.probing import MeasuredPairs
 from seamlight.training.recipes import Recipe
+from seamlight.training.stopping import EarlyStopping
 from seamlight.training.trainer import Batch, Schedule, fit
 
 TRAINING, FORWARD, BACKWARD = "Training", "Forward adaptation", "Backward adaptation"
 _SETTLING_STEPS = 24
 _NOVELTY_CROPS = 1024
+_VALIDATIONS_PER_EPOCH = 10
+_MOST_VALIDATED = 64  # batches
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,11 @@ class TrainingFaces:
     forged: Sequence[Portrait] = ()
     target: Sequence[Portrait] = ()  # of unknown origin
     mix: Sequence[Source] = ()  # the recipe's own, if it has one
+    held_out: TrainingFaces | None = None
+
+    @property
+    def faces(self) -> list[Portrait]:
+        return [*self.genuine, *self.forged]
 
     def sources(self, recipe: Recipe) -> Sequence[Source]:
         return self.mix or plain_mix(self.genuine, self.forged, recipe)
@@ -53,9 +62,15 @@ def tune(network: Detector, data: TrainingFaces, recipe: Recipe, device: str, ch
     steps, backward_steps = steps_of(recipe, data)
     schedule = Schedule(steps, recipe.learning_rate, recipe.weight_decay, recipe.decay_share, recipe.optimiser)
 
-    def run(stage: str, method: nn.Module, schedule: Schedule, batches: Callable[[int], Batch]) -> Iterator[Progress]:
+    def run(
+        stage: str,
+        method: nn.Module,
+        schedule: Schedule,
+        batches: Callable[[int], Batch],
+        stopping: EarlyStopping | None = None,
+    ) -> Iterator[Progress]:
         try:
-            for step in fit(method, batches, schedule, torch_device(device), checkpoints / f"{stage}.pt"):
+            for step in fit(method, batches, schedule, torch_device(device), checkpoints / f"{stage}.pt", stopping):
                 yield Progress(stage, step.done, schedule.steps, step.losses)
         except RuntimeError as error:
             if not out_of_memory(error):
@@ -69,7 +84,7 @@ def tune(network: Detector, data: TrainingFaces, recipe: Recipe, device: str, ch
     if recipe.method == "difld":
         losses = recipe.compression
         method = Difld(network, width, losses.high_frequency, losses.distribution, losses.stages)
-        yield from run(TRAINING, method, schedule, batches)
+        yield from run(TRAINING, method, schedule, batches, _stopping(method, data, recipe))
     elif recipe.method == "blends" and isinstance(network, LowRankVit):
         if recipe.adapters:
             measured = MeasuredPairs(data.sources(recipe), recipe)
@@ -108,9 +123,18 @@ def tune(network: Detector, data: TrainingFaces, recipe: Recipe, device: str, ch
 def steps_of(recipe: Recipe, data: TrainingFaces) -> tuple[int, int]:
     """Of the first stage, and of the backward stage if there is one."""
     options = recipe.adaptation
-    first = recipe.epochs * _epoch([*data.genuine, *data.forged], recipe.pairs)
+    first = recipe.epochs * _epoch(data.faces, recipe.pairs)
     backward = options.backward_epochs * _epoch(data.target, options.backward_pairs or recipe.pairs)
     return first or recipe.steps, backward or options.backward_steps
+
+
+def _stopping(method: Difld, data: TrainingFaces, recipe: Recipe) -> EarlyStopping | None:
+    if not recipe.compression.patience or not data.held_out:
+        return None
+    held, steps = data.held_out.batches(recipe), range(min(_epoch(data.held_out.faces, recipe.pairs), _MOST_VALIDATED))
+    batches = [{name: batch[name] for name in ("compressed", "labels")} for batch in map(held, steps)]
+    every = math.ceil(_epoch(data.faces, recipe.pairs) / _VALIDATIONS_PER_EPOCH)
+    return EarlyStopping(partial(method.accuracy, batches), every, recipe.compression.patience)
 
 
 def _epoch(faces: Sequence[Portrait], pairs: int) -> int:

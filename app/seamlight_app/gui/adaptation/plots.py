@@ -21,32 +21,32 @@ _SYMBOLS = {Outcome.FLAGGED: "t1", Outcome.INCONCLUSIVE: "d", Outcome.NO_INDICAT
 
 
 class Curves(QWidget):
-    """A plot for the forward stage and one for the backward stage."""
+    """Two plots, since each method has two stages."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._plots = {stage: _plot("Step") for stage in ("Forward", "Backward")}
-        self._titles = {stage: label(stage, "heading") for stage in self._plots}
+        self._plots = [_plot("Step") for _ in range(2)]
+        self._titles = [label(role="heading") for _ in self._plots]
         self.points: dict[str, dict[str, list[tuple[int, float]]]] = {}
-        self._sides = {stage: boxed(column(self._titles[stage], plot)) for stage, plot in self._plots.items()}
+        self._sides = [boxed(column(*parts)) for parts in zip(self._titles, self._plots, strict=True)]
         self._wait = label(
             "Every face is measured first, which takes most of the time. You can go on working.", "faint"
         )
         self._wait.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.setLayout(row(self._wait, *self._sides.values()))
-        for plot in self._plots.values():
+        self.setLayout(row(self._wait, *self._sides))
+        for plot in self._plots:
             plot.addLegend(offset=(10, -10), labelTextColor=theme.current().text)
 
     def clear(self) -> None:
         self.points.clear()
         self._wait.show()
-        for side in self._sides.values():
+        for side in self._sides:
             side.hide()
 
     def add(self, progress: Progress) -> None:
-        side = "Backward" if progress.stage.startswith("Backward") else "Forward"
         if progress.stage not in self.points or progress.done == 1:
             self.points[progress.stage] = defaultdict(list)
+        side = list(self.points).index(progress.stage) % len(self._plots)
         for name, value in progress.curves.items():
             self.points[progress.stage][name].append((progress.done, value))
         self._wait.hide()

@@ -14,9 +14,8 @@ from seamlight.training.methods.domainforensics import cross_entropy
 from seamlight.training.trainer import Batch, Losses
 
 _PROJECTION = 128
-_MAP_SIZE = (
-    0.1  # the root mean square at which the paper's weight of 16 makes this loss about as large as the class loss
-)
+# The root mean square at which the paper's weight of 16 makes the high-frequency loss about as large as the class loss.
+_MAP_SIZE = 0.1
 
 
 def haar_details(maps: Tensor) -> Tensor:
@@ -60,7 +59,11 @@ class Difld(nn.Module):
         self, network: Detector, width: int, high_frequency: float, distribution: float, stages: Sequence[float]
     ) -> None:
         super().__init__()
-        self.network, self.project = network, nn.Sequential(nn.Linear(width, _PROJECTION), nn.Sigmoid())
+        self.network = network
+        # A projection that learned from this loss alone would end it by taking every face to one point. This one is
+        # fixed and standardised, so only the network can lower it.
+        spread = nn.BatchNorm1d(_PROJECTION, affine=False, track_running_stats=False)
+        self.project = nn.Sequential(nn.Linear(width, _PROJECTION), spread, nn.Sigmoid()).requires_grad_(False)
         self._high_frequency, self._distribution, self._stages = high_frequency, distribution, stages
 
     def forward(self, batch: Batch) -> Losses:
@@ -73,3 +76,10 @@ class Difld(nn.Module):
         if self._distribution:
             losses["distribution"] = self._distribution * distribution_loss(*self.project(outputs.embedding).chunk(2))
         return losses
+
+    @torch.no_grad()
+    def accuracy(self, batches: Sequence[Batch]) -> Tensor:
+        """On the compressed twins, which are what it is trained to judge."""
+        device = self.network.device
+        right = [(self.network(each["compressed"].to(device)) > 0) == each["labels"].to(device) for each in batches]
+        return torch.cat(right).float().mean()
