@@ -11,6 +11,7 @@ from seamlight.adaptation.checks import no_worse
 from seamlight.adaptation.decision import decide
 from seamlight.adaptation.fitting import cross_fit
 from seamlight.adaptation.retuning import judge
+from seamlight.adaptation.review import worth_checking
 from seamlight.adaptation.table import Role, Table
 from seamlight.core.log_odds import to_log_odds, to_score
 from seamlight.evaluation.metrics import auc
@@ -108,6 +109,27 @@ def test_whatever_the_share_of_forgeries_nothing_gets_worse(forged, references):
     else:
         assert not checks[-1].passed
         assert not (forged >= 100 and references), "rejecting everything is no answer"
+
+
+def test_thirty_tags_mostly_teach_a_folder_that_would_be_rejected_without_them():
+    accepted = 0
+    for world in map(World, range(10)):
+        table = world.table(joined([world.genuine(100), world.forged(100)]))
+        assert decide(table, PARENTS).proposal is None
+        tagged = replace(table, tagged={row: row >= 100 for row in range(85, 115)})
+        assert not set(worth_checking(tagged, PARENTS)) & tagged.tagged.keys()
+        if proposal := decide(tagged, PARENTS).proposal:
+            before, after = world.effect(proposal)
+            assert 1 - after[0] < (1 - before[0]) * 0.8
+            assert after[1] <= before[1] + 0.005
+            accepted += 1
+    assert accepted > 5
+
+
+def test_tags_given_at_random_seldom_get_a_genuine_folder_accepted():
+    tables = (World(seed).table(World(seed + 20).genuine(80)) for seed in range(20))
+    tags = {row: bool(row % 2) for row in range(30)}
+    assert sum(decide(replace(table, tagged=tags), PARENTS).proposal is not None for table in tables) <= 1
 
 
 def test_reference_footage_from_another_camera_is_set_aside():

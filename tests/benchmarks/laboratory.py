@@ -33,7 +33,7 @@ def wizard(folder, count):
         for name, job in steps.items():
             took = seconds(lambda job=job: results.append(worker.watch(job, ignore)))
             show(f"{count} files: {name}", f"{took:.1f} s")
-    show(f"{count} files: what was estimated", f"{results[1][0]:.0f} s. {results[2].rejected}")
+    show(f"{count} files: what was estimated", f"{results[1].quick:.0f} s. {results[2].rejected}")
 
 
 def main(source):

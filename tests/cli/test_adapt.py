@@ -6,6 +6,8 @@ import pytest
 from seamlight.adaptation.job import adapt
 from seamlight.adaptation.plan import Plan
 from seamlight.analysis.analyzer import Analyzer
+from seamlight.cases.case import Case
+from seamlight.cases.tags import KNOWN_ALTERED, KNOWN_GENUINE
 from seamlight.errors import Cancelled
 from seamlight.models.file import read_model
 from tests import footage
@@ -16,11 +18,16 @@ def test_adapt_writes_a_new_model_with_its_lineage_and_no_error_rates(run, unlab
     shutil.copy(folder / "0a.png", folder / "again.PNG")
     shutil.copy(exhibits / "wall.jpg", folder)
     (folder / "broken.mp4").write_text("not a video")
-    status, printed, errors = run("adapt", folder, "--out", out, "--json")
+    with Case(tmp_path / "case") as case:
+        for name, tag in (("1a", KNOWN_GENUINE), ("1b", KNOWN_ALTERED), ("2b", KNOWN_ALTERED), ("3b", "reviewed")):
+            case.tags.add([case.evidence.take_in(unlabelled / f"{name}.png")], tag)
+    status, printed, errors = run("adapt", folder, "--out", out, "--case", case.path, "--json")
     result, card = json.loads(printed), read_model(out).card
     assert (status, "broken.mp4" in errors) == (1, True)
     assert result["found"] == {"files": 35, "used": 32, "faces": 32, "duplicates": 1, "without_face": 1, "left_out": 0}
     assert all(check["passed"] for check in result["checks"])
+    assert "of 2 files tagged known altered" in printed
+    assert card.description.endswith("but for 3 that the examiner labelled.")
     assert card.lineage.parent_sha256 == starter.sha256 == read_model(starter.path).sha256
     assert (len(card.lineage.adapted_on), card.validation, card.thresholds.validated) == (32, (), False)
     with Analyzer(read_model(out), "torch") as analyzer:

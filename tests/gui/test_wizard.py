@@ -3,6 +3,7 @@ from PySide6.QtWidgets import QFileDialog, QLabel, QMessageBox
 from seamlight.models import library
 from seamlight_app.gui.adaptation.wizard import Page
 from seamlight_app.gui.dialogs.model_manager import ModelManager
+from seamlight_app.gui.dialogs.rescored import RescoredDialog
 from tests.gui.driving import dialog, idle
 
 
@@ -30,6 +31,7 @@ def test_adapt_stop_carry_on_keep_and_score_again(open_window, until, unlabelled
     start(wizard, until)
     assert wizard.folder_page.found.text().startswith("32 faces in 32 of 32 files")
     assert "on this machine" in wizard.effort.quick.text()
+    assert wizard.effort.outlook.text().startswith("Likely to gain")
     until(lambda: wizard.status.text().startswith("Measuring"))
     window.close()
 
@@ -41,6 +43,7 @@ def test_adapt_stop_carry_on_keep_and_score_again(open_window, until, unlabelled
     assert wizard.curves.points
     assert "no accuracy can be stated" in wizard.review.summary.text()
     assert "16 above the review threshold" in wizard.review.after.caption.text()
+    assert wizard.review.to_check.text().count(".png") == 6
     assert tuple(library.installed()) == library.SHIPPED
     wizard.review.name.setText("Starter")
     wizard.next.click()
@@ -51,6 +54,14 @@ def test_adapt_stop_carry_on_keep_and_score_again(open_window, until, unlabelled
     window.notice.remedy.click()
     until(lambda: idle(window) and len(window.workspace.shown.runs) == 2)
     assert window.workspace.shown.run.summary.settings.model_name == "Ours & é"
+    window.workspace.select(None)
+    window.notice.remedy.click()
+    table = dialog(window, RescoredDialog)
+    until(lambda: table.summary.text().startswith("Before: starter. After: Ours & é."))
+    assert table.files.index(0, 1).data() == "pair.png"
+    table.table.activated.emit(table.files.index(0, 1))
+    until(lambda: window.workspace.shown.compared)
+    assert window.workspace.shown.compared.settings.model_name == "starter"
 
 
 def test_the_manager_imports_compares_uses_exports_and_removes(open_window, until, small_model, tmp_path):

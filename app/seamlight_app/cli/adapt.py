@@ -5,6 +5,8 @@ import sys
 from argparse import Namespace
 
 from seamlight.adaptation.plan import Plan
+from seamlight.cases.case import Case
+from seamlight.cases.items import known_origins
 from seamlight.models.file import refuse_to_overwrite
 from seamlight.models.library import find_model
 from seamlight.reports import wording
@@ -17,6 +19,9 @@ def run(arguments: Namespace) -> int:
     parent = find_model(arguments.model)
     refuse_to_overwrite(arguments.out)
     options = {name: getattr(arguments, name) for name in ("genuine", "source", "thorough", "recipe", "device")}
+    if arguments.case:
+        with Case(arguments.case, "read") as case:
+            options["labels"] = known_origins(case.items())
     with ProgressDisplay() as display:
         result = adapt(Plan(arguments.folder, parent, **options), arguments.out, display)
     for failure in result.unreadable:
@@ -32,4 +37,6 @@ def run(arguments: Namespace) -> int:
             print(wording.NO_ACCURACY)
         else:
             print(f"\nRejected, and no model was written. {result.rejected}")
+        if result.worth_checking:
+            print(plain(wording.worth_checking(result.worth_checking)))
     return DONE if result.model and not result.unreadable else FAILED

@@ -63,6 +63,7 @@ def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argument
     adapt.add_argument("--out", type=Path, required=True, metavar="MODEL")
     adapt.add_argument("--genuine", type=Path, metavar="FOLDER", help="known-genuine footage of the same kind")
     adapt.add_argument("--source", type=Path, metavar="LABELLED", help=_LABELLED)
+    adapt.add_argument("--case", type=Path, help="learn from its tags, known genuine and known altered")
     adapt.add_argument("--thorough", action="store_true", help="measure more; with --source, tune the weights too")
     adapt.add_argument("--recipe", metavar="NAME_OR_TOML", help="tune the weights by this recipe")
 

@@ -74,7 +74,7 @@ class Window(QMainWindow):
             ReviewCommands(*viewer),
             PictureCommands(*viewer, self.commands, self._say),
         )
-        self.models = ModelCommands(self, self.workspace, self._settings, self.notice, self.commands["rescore"])
+        self.models = ModelCommands(self, self.workspace, self._settings, self.notice, self.commands)
         self.comparing = CompareCommands(self, self.workspace, self.stacks)
         self.open_paths = self._case_commands.open_paths
         self._lay_out()

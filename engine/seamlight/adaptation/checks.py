@@ -1,7 +1,7 @@
-"""An adaptation's safety checks. None of them needs a label for any file in the folder."""
+"""An adaptation's safety checks. None of them needs a label for any file in the folder, but they use those given."""
 
 import numpy as np
-from scipy.stats import spearmanr
+from scipy.stats import mannwhitneyu, spearmanr
 
 from seamlight.adaptation.fitting import Fit
 from seamlight.adaptation.selftraining import Knowledge, left_out_predictions, self_train
@@ -21,6 +21,7 @@ _MOST_CHANGE = 0.02
 _PLAINLY_APART = 4.5  # standard deviations; a bell curve that is cut anywhere but far out gives about 3
 _LEAST_AGREEMENT = 0.1
 _RIVALS, _MOST_THAT_BEAT_IT = 400, 4
+_SIGNIFICANT = _MOST_THAT_BEAT_IT / _RIVALS
 _HOLDS = "It holds on files that it did not learn from"
 _WHAT_HELPS = "Add genuine footage from the same cameras, or the originals of files that may be altered."
 
@@ -89,6 +90,18 @@ def divides_as_its_parent() -> Check:
     return Check(_HOLDS, True, "It divides the folder plainly in two, where the parent does.")
 
 
+def borne_out_by_tags(table: Table, fit: Fit) -> Check | None:
+    """In place of `better_than_chance`, where the examiner's tags show directly that the head does better."""
+    genuine, altered = table.known(False), table.known(True)
+    if not len(genuine) or not len(altered):
+        return None
+    own, parent = (table.means(each) for each in (fit.held_out, table.faces.log_odds))
+    new, old = (auc(scores[genuine], scores[altered]) for scores in (own, parent))
+    if new <= old or mannwhitneyu(own[altered], own[genuine], alternative="greater").pvalue > _SIGNIFICANT:
+        return None
+    return Check(_HOLDS, True, f"AUC on {len(table.tagged)} tagged files: {100 * new:.0f}, against {100 * old:.0f}.")
+
+
 def better_than_chance(table: Table, fit: Fit) -> Check:
     """On files that the head did not learn from, it must beat rivals that weigh the same features at random."""
     name, known = _HOLDS, fit.known
@@ -145,5 +158,7 @@ def no_worse(table: Table, after: Floats, limits: tuple[Thresholds, Thresholds],
         ),
         *flagged("Known forgeries are still flagged", "blends and labelled forgeries", forged, -1),
         *flagged("No more false alarms", "genuine files", among(Role.GENUINE), 1),
+        *flagged("Files tagged genuine", "files tagged known genuine", np.intersect1d(table.known(False), rows), 1),
+        *flagged("Files tagged altered", "files tagged known altered", np.intersect1d(table.known(True), rows), -1),
         *flagged("Recompression is not taken for forgery", "degraded copies", among(Role.COPY), 1),
     ]

@@ -40,15 +40,17 @@ def _attempt(table: Table, parents: Thresholds, with_genuine: bool, on_progress:
     # With nothing to set a file against, further rounds only drift towards pose and identity.
     distil = with_genuine or examples >= checks.FEWEST_EXAMPLES
     fit = cross_fit(table, known, distil, on_progress)
-    examples = max(examples, checks.examples_in(table, known, fit.held_out))
+    tagged = 2 * min(len(table.known(altered)) for altered in (False, True))
+    examples = max(examples, checks.examples_in(table, known, fit.held_out), tagged)
     flagged = table.means(parent)[known.unknown] >= to_log_odds(parents.upper)
-    divided = all(checks.plainly_divided(table.means(each)[known.unknown], flagged) for each in (parent, fit.held_out))
+    divided, alike = (checks.plainly_divided(table.means(s)[known.unknown], flagged) for s in (parent, fit.held_out))
     if divided and not distil:
-        examples = min(int(flagged.sum()), checks.FEWEST_EXAMPLES)
+        examples = max(examples, min(int(flagged.sum()), checks.FEWEST_EXAMPLES))
     trust = _MOST_TRUST * examples / (examples + _EXAMPLES_FOR_HALF)
     done = [checks.same_kind(table, fit)] if with_genuine else []
     done += [checks.something_to_learn(examples, known, int(flagged.sum())), checks.in_the_face(table, fit)]
-    done.append(checks.divides_as_its_parent() if divided else checks.better_than_chance(table, fit))
+    holds = checks.divides_as_its_parent() if divided and alike else checks.borne_out_by_tags(table, fit)
+    done.append(holds or checks.better_than_chance(table, fit))
     if not all(check.passed for check in done):
         return _refusal(done)
     for rollback, limits in product(_ROLLBACKS, starting_points(table, known.genuine, parents)):

@@ -36,7 +36,9 @@ def knowledge_of(table: Table, with_genuine: bool) -> Knowledge:
     files, copies = np.concatenate([unknown, genuine]), table.of(Role.COPY)
     pairs = files[lookalike_pairs(table.means(table.faces.surroundings)[files])]
     innocent = np.column_stack([copies, table.origins[copies]])
-    return Knowledge(unknown, genuine, pairs[np.isin(pairs[:, 0], unknown)], innocent)
+    labels = np.zeros(len(table.roles))
+    labels[table.known(altered=False)], labels[table.known(altered=True)] = -1, 1
+    return Knowledge(unknown, genuine, pairs[np.isin(pairs[:, 0], unknown)], innocent, labels)
 
 
 def cross_fit(table: Table, known: Knowledge, distil: bool, on_progress: OnProgress) -> Fit:

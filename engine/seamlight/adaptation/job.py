@@ -12,8 +12,9 @@ from seamlight.adaptation import retuning
 from seamlight.adaptation.decision import decide
 from seamlight.adaptation.intake import FaceCache, UsableFile
 from seamlight.adaptation.measuring import QUICK, THOROUGH, Measurer
-from seamlight.adaptation.plan import Adaptation, Plan
-from seamlight.adaptation.review import review_of
+from seamlight.adaptation.outlook import outlook_of
+from seamlight.adaptation.plan import Adaptation, Estimate, Plan
+from seamlight.adaptation.review import review_of, worth_checking
 from seamlight.adaptation.table import Role, Table
 from seamlight.core.progress import OnProgress, Progress, ignore
 from seamlight.core.storage import cache
@@ -36,8 +37,8 @@ def adapt(plan: Plan, out: Path, on_progress: OnProgress = ignore, face_cache: F
     return _Job(plan, face_cache or FaceCache(), on_progress).run(out)
 
 
-def estimate(plan: Plan, on_progress: OnProgress = ignore, face_cache: FaceCache | None = None) -> tuple[float, float]:
-    """Seconds for Quick and for Thorough, from how fast this machine scores these faces."""
+def estimate(plan: Plan, on_progress: OnProgress = ignore, face_cache: FaceCache | None = None) -> Estimate:
+    """The times come from how fast this machine scores these faces."""
     face_cache = face_cache or FaceCache()
     quick, thorough = (_Job(replace(plan, thorough=each), face_cache, on_progress) for each in (False, True))
     network, measurer = quick.parent_network(), quick.measurer()
@@ -46,7 +47,8 @@ def estimate(plan: Plan, on_progress: OnProgress = ignore, face_cache: FaceCache
     began = time.perf_counter()
     features_of(network, crops, Progress("Timing this machine"), on_progress)
     each = (time.perf_counter() - began) / len(crops)
-    return quick.seconds(each), thorough.seconds(each)
+    outlook = outlook_of(measurer.files_of(Role.UNKNOWN), measurer.files_of(Role.GENUINE), plan.labels)
+    return Estimate(quick.seconds(each), thorough.seconds(each), outlook)
 
 
 class _Job:
@@ -80,7 +82,7 @@ class _Job:
         known = {file.sha256 for file in genuine}
         unknown = [file for file in self._folder if file.sha256 not in known]
         sets = {Role.UNKNOWN: unknown, Role.GENUINE: genuine, Role.FORGED: forged[: effort.trials]}
-        return Measurer(sets, self._plan.parent.card.crop, effort)
+        return Measurer(sets, self._plan.parent.card.crop, effort, self._plan.labels)
 
     def seconds(self, for_each_crop: float) -> float:
         measurer, trained = self.measurer(), 0
@@ -96,7 +98,7 @@ class _Job:
         if result.rejected:
             return result
         measurer = self.measurer()
-        if shortfall := replace(self._census, used=measurer.count_of(Role.UNKNOWN)).shortfall:
+        if shortfall := replace(self._census, used=len(measurer.files_of(Role.UNKNOWN))).shortfall:
             return replace(result, rejected=f"{shortfall} The others are among the genuine files.")
         network, limits = self.parent_network(), self._plan.parent.card.thresholds
         first = table = measurer.measure(network, self._saved / "parent", "Measuring the faces", self._on_progress)
@@ -117,7 +119,8 @@ class _Job:
         else:
             result = replace(result, rejected=" ".join(check.finding for check in checks if not check.passed))
         shutil.rmtree(self._saved)
-        return replace(result, checks=checks)
+        doubtful = worth_checking(first, self._plan.parent.card.thresholds)
+        return replace(result, checks=checks, worth_checking=tuple(measurer.files[row].path for row in doubtful))
 
     def _training_faces(self, stand_ins: list[UsableFile] | None = None) -> TrainingFaces:
         """Blends make up for missing forgeries, and `stand_ins` for missing genuine files."""
@@ -140,11 +143,13 @@ class _Job:
     def _card(self, out: Path, network: Detector, limits: Thresholds, checks: tuple[Check, ...]) -> ModelCard:
         parent, faces = self._plan.parent, sum(len(file.portraits) for file in self._given)
         inherited = parent.card.lineage.adapted_on if parent.card.lineage else {}
+        labelled = sum(file.sha256 in self._plan.labels for file in self._folder)
+        origin = f", but for {labelled} that the examiner labelled" if labelled else ""
         files = inherited | {file.sha256: file.name for file in self._given}
         return replace(
             parent.card,
             name=out.stem,
-            description=f"Adapted from {parent.card.name} to {self._census.used} files of unknown origin.",
+            description=f"Adapted from {parent.card.name} to {self._census.used} files of unknown origin{origin}.",
             architecture=replace(parent.card.architecture, readouts=len(network.added_heads)),
             thresholds=limits.succeeding(parent.card.thresholds),
             validation=(),  # error rates belong to one set of weights

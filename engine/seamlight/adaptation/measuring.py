@@ -38,9 +38,13 @@ QUICK, THOROUGH = Effort(2400, 120, False), Effort(6000, 400, True)
 
 
 class Measurer:
-    def __init__(self, sets: Mapping[Role, Sequence[UsableFile]], crop: Crop, effort: Effort) -> None:
+    def __init__(
+        self, sets: Mapping[Role, Sequence[UsableFile]], crop: Crop, effort: Effort, labels: Mapping[str, bool]
+    ) -> None:
         self.files = [file for files in sets.values() for file in files]
         self._roles = np.array([role for role, files in sets.items() for _ in files])
+        unknown = np.flatnonzero(self._roles == Role.UNKNOWN).tolist()
+        self._tagged = {row: labels[sha256] for row in unknown if (sha256 := self.files[row].sha256) in labels}
         self._crop, self._effort = crop, effort
         counts = np.array([len(file.portraits) for file in self.files])
         most = max((n for n in range(1, counts.max() + 1) if counts.clip(0, n).sum() <= effort.faces), default=1)
@@ -53,8 +57,8 @@ class Measurer:
     def crops(self) -> int:
         return int(self._views.sum()) + 2 * self._trials
 
-    def count_of(self, role: Role) -> int:
-        return int(np.sum(self._roles == role))
+    def files_of(self, role: Role) -> list[UsableFile]:
+        return [self.files[row] for row in np.flatnonzero(self._roles == role)]
 
     def key_crop(self, row: int) -> Picture:
         return self._cut(self.files[row].portraits[0])
@@ -72,12 +76,14 @@ class Measurer:
             np.concatenate([starts, len(faces) + np.arange(len(made))]),
             np.concatenate([self._roles, np.repeat([Role.COPY, Role.BLEND], len(tried))]),
             np.concatenate([np.arange(len(self.files)), tried, tried]),
+            self._tagged,
         )
 
     def _probably_genuine(self, log_odds: Floats) -> Indices:
         """Up to two thirds from the genuine footage; the rest from the half of the folder that scores lowest."""
         rng, unknown = np.random.default_rng(0), np.flatnonzero(self._roles == Role.UNKNOWN)
         low = unknown[np.argsort(log_odds[unknown])[: len(unknown) // 2]]
+        low = low[[not self._tagged.get(row) for row in low.tolist()]]
         genuine = rng.permutation(np.flatnonzero(self._roles == Role.GENUINE))[: 2 * self._trials // 3]
         return np.concatenate([genuine, rng.permutation(low)])[: self._trials]
 

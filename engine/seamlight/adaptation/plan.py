@@ -1,5 +1,6 @@
 """What an adaptation is asked, and what it answers. It imports nothing heavy, so any process can read these."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,6 +24,19 @@ class Plan:
     thorough: bool = False
     recipe: str | None = None  # for tuning the network's own weights; Thorough has one for a labelled source
     device: str = "auto"
+    labels: Mapping[str, bool] = frozendict()  # by SHA-256: whether the examiner knows a file in the folder as altered
+
+
+class Outlook(NamedTuple):
+    verdict: str
+    found: str
+    would_help: str
+
+
+class Estimate(NamedTuple):
+    quick: float  # seconds
+    thorough: float
+    outlook: Outlook
 
 
 @dataclass(frozen=True)
@@ -70,6 +84,7 @@ class Adaptation:
     rejected: str = ""
     model: Model | None = None
     review: BeforeAndAfter | None = None
+    worth_checking: tuple[Path, ...] = ()  # the files whose labels would teach a next run most
 
     def as_json(self) -> dict[str, Any]:
         if not self.model:
@@ -83,5 +98,6 @@ class Adaptation:
             "thresholds": msgspec.to_builtins(card.thresholds),
             "found": {name: value for name, value in vars(self.census).items() if name != "unreadable"},
             "checks": msgspec.to_builtins(self.checks),
+            "worth_checking": [str(path) for path in self.worth_checking],
             "errors": [failure.as_json() for failure in self.unreadable],
         }

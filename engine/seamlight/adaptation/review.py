@@ -9,10 +9,19 @@ from sklearn.manifold import TSNE
 from seamlight.adaptation.measuring import Measurer
 from seamlight.adaptation.plan import BeforeAndAfter, Moved
 from seamlight.adaptation.table import Role, Table
-from seamlight.core.arrays import Floats
+from seamlight.core.arrays import Floats, Indices
+from seamlight.core.log_odds import to_log_odds
+from seamlight.models.card import Thresholds
 from seamlight.training.features import standardised
 
 _MOST_MOVED = 8
+_WORTH_CHECKING = 6
+
+
+def worth_checking(table: Table, limits: Thresholds) -> Indices:
+    """Uncertainty sampling: the untagged files nearest the review threshold, which a label would settle."""
+    rows = np.setdiff1d(table.of(Role.UNKNOWN), list(table.tagged))
+    return rows[np.argsort(abs(table.means(table.faces.log_odds)[rows] - to_log_odds(limits.upper)))[:_WORTH_CHECKING]]
 
 
 def review_of(table: Table, after_by_face: Floats, measurer: Measurer) -> BeforeAndAfter:

@@ -1,7 +1,7 @@
 """Ridge self-training of a linear head, where each step has a closed form.
 
-First a ridge regression learns from what is known: genuine footage, and which of two look-alikes the parent scores
-higher. Then it is distilled into itself on the unlabelled files. The teacher's view of each file is its
+First a ridge regression learns from what is known: genuine footage, tagged files, and which of two look-alikes the
+parent scores higher. Then it is distilled into itself on the unlabelled files. The teacher's view of each file is its
 leave-one-out prediction, so a wrong guess cannot confirm itself. No step assumes that half of the folder is forged.
 """
 
@@ -29,11 +29,13 @@ class Knowledge:
     genuine: Indices  # footage of the same kind
     pairs: Indices  # P × 2 look-alikes; the first is unknown, the second unknown or genuine
     innocent: Indices  # I × 2: a degraded copy of a face, and that face
+    labels: Floats  # of every row: −1 where it is tagged genuine, 1 where altered, and 0 elsewhere
 
     def among(self, kept: Indices) -> Knowledge:
         """`kept` says of each row whether it may be learned from."""
         pairs, innocent = (rows[kept[rows].all(axis=1)] for rows in (self.pairs, self.innocent))
-        return Knowledge(self.unknown[kept[self.unknown]], self.genuine[kept[self.genuine]], pairs, innocent)
+        unknown, genuine = (rows[kept[rows]] for rows in (self.unknown, self.genuine))
+        return Knowledge(unknown, genuine, pairs, innocent, self.labels * kept)
 
 
 class Student(NamedTuple):
@@ -51,7 +53,7 @@ def self_train(kernel: Floats, parent: Floats, known: Knowledge) -> Iterator[Stu
     teacher = opinion = contrasts[judged] @ parent / (parent[known.unknown].std() + 1e-6)
     root = np.sqrt(weights[judged])
     while True:
-        targets = _targets(teacher[:count], teacher[count:], known, np.isin(lone, known.genuine))
+        targets = _targets(teacher[:count], teacher[count:], known, lone)
         solution = inverse @ targets
         misses, wanted = (solution / np.diag(inverse))[judged], targets[judged]
         scale = 1 / _size((wanted - misses) / sizes)
@@ -78,7 +80,7 @@ def _contrasts(known: Knowledge, lone: Indices, count: int) -> tuple[Floats, Flo
     level = 1.0 if len(known.genuine) else _LIGHT
     parts = (
         (first - second, 1.0),
-        (rows[lone] - middle, level),
+        (rows[lone] - middle, np.where(known.labels[lone], 1.0, level)),
         ((first + second) / 2 - middle, level),
         (rows[known.innocent[:, 0]] - rows[known.innocent[:, 1]], _LIGHT),
     )
@@ -86,9 +88,12 @@ def _contrasts(known: Knowledge, lone: Indices, count: int) -> tuple[Floats, Flo
     return np.concatenate([part for part, _ in parts]), weights
 
 
-def _targets(differences: Floats, opinions: Floats, known: Knowledge, genuine: Indices) -> Floats:
+def _targets(differences: Floats, opinions: Floats, known: Knowledge, lone: Indices) -> Floats:
     """What the teacher asks of each contrast, where a genuine file stands at −1 and a forged one at 1."""
-    gaps = _sharpened(differences)
+    gaps, genuine = _sharpened(differences), np.isin(lone, known.genuine)
+    # Two tags settle a pair. One only overrules a teacher that contradicts it: it accuses no other file.
+    first, second = known.labels[known.pairs.T]
+    gaps = np.where(first * second, (first - second) / 2, gaps * ((first - second) * gaps >= 0))
     # A file that scores no higher than its genuine look-alike is probably genuine too.
     gaps = np.where(np.isin(known.pairs[:, 1], known.genuine), gaps.clip(0), gaps)
     if genuine.sum() > 1:
@@ -97,6 +102,7 @@ def _targets(differences: Floats, opinions: Floats, known: Knowledge, genuine: I
     else:
         middle = np.median(opinions) if len(opinions) else 0
         levels = np.concatenate([_HEDGE * _sharpened(opinions - middle), np.zeros(len(gaps))])
+    levels[: len(lone)] = np.where(known.labels[lone], known.labels[lone], levels[: len(lone)])
     return np.concatenate([2 * gaps, levels - levels.mean(), np.zeros(len(known.innocent))])
 
 

@@ -1,5 +1,6 @@
 """Everything that an adaptation has measured, as one row for each file and each trial picture."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -24,9 +25,13 @@ class Table:
     starts: Indices  # each row's first face
     roles: Indices
     origins: Indices  # the row that a copy or a blend was made from; for a file, its own
+    tagged: Mapping[int, bool] = frozendict()  # whether the examiner knows a row of the folder to be altered
 
     def of(self, *roles: Role) -> Indices:
         return np.flatnonzero(np.isin(self.roles, roles))
+
+    def known(self, altered: bool) -> Indices:
+        return np.array([row for row, label in self.tagged.items() if label == altered], int)
 
     def means(self, of_faces: Floats) -> Floats:
         counts = np.diff(self.starts, append=len(self.faces)).astype(np.float32)

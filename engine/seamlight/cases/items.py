@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -14,7 +14,7 @@ from sqlite_utils import Database
 from seamlight.analysis.results import Settings, Verdict
 from seamlight.cases.records import Exhibit
 from seamlight.cases.runs import stored_verdict
-from seamlight.cases.tags import NO_LABELS, Labels
+from seamlight.cases.tags import KNOWN_ALTERED, KNOWN_GENUINE, NO_LABELS, Labels
 
 _SPAN = "evidence BETWEEN :first AND :last"
 _LATEST = f"SELECT max(id) FROM runs WHERE {_SPAN} AND part_of IS NULL GROUP BY evidence"
@@ -56,6 +56,16 @@ class Item:
     duration: float | None = None  # of a video
     tags: tuple[str, ...] = ()
     reference: str = ""
+
+
+def known_origins(items: Iterable[Item]) -> dict[str, bool]:
+    """By SHA-256, whether a file is tagged known altered or known genuine. Copies that disagree count as neither."""
+    genuine, altered = set[str](), set[str]()
+    for item in items:
+        for tag, hashes in ((KNOWN_GENUINE, genuine), (KNOWN_ALTERED, altered)):
+            if item.exhibit and tag in item.tags:
+                hashes.add(item.exhibit.sha256)
+    return {sha256: sha256 in altered for sha256 in genuine ^ altered}
 
 
 def exhibit_items(db: Database, exhibits: Sequence[Exhibit], labels: dict[int, Labels]) -> list[Item]:

@@ -86,6 +86,13 @@ class Runs:
         """Oldest first."""
         return self._summaries("evidence = ?", exhibit.id)
 
+    def by_exhibit(self) -> dict[int, list[RunSummary]]:
+        """The whole case's, by exhibit number and oldest first."""
+        found = defaultdict(list)
+        for summary in self._summaries("TRUE"):
+            found[summary.exhibit].append(summary)
+        return found
+
     def latest(self, exhibit: Exhibit) -> RunSummary | None:
         return next(
             iter(self._summaries("id = (SELECT max(id) FROM runs WHERE evidence = ? AND part_of IS NULL)", exhibit.id)),

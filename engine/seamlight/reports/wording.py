@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from statistics import median
 
 lazy from scipy.stats import binomtest
@@ -253,10 +254,11 @@ def model_facts(model: Model) -> dict[str, str]:
     parent = (
         lineage and f"{lineage.parent_name} ({lineage.parent_sha256[:12]}), on {count(len(lineage.adapted_on), 'file')}"
     )
+    networks = " and ".join(each.network for each in card.backbones)
     return {
         "Description": card.description,
         "SHA-256": f"{model.sha256[:32]} {model.sha256[32:]}",
-        "Network": f"{card.architecture.kind} on {card.backbone.network}, {card.crop.pixels} px",
+        "Network": f"{card.architecture.kind} on {networks}, {card.crop.pixels} px",
         "Adapted from": parent or "–",
         "Thresholds": thresholds(card.thresholds),
         "Measured errors": "\n\n".join(errors) or "None measured.",
@@ -280,6 +282,14 @@ def census(found: Census) -> str:
     unused = ", ".join(f"{files:,} {state}" for state, files in others.items() if files)
     used = f"{count(found.faces, 'face')} in {found.used:,} of {count(found.files, 'file')}."
     return f"{used} Not used: {unused}." if unused else used
+
+
+def worth_checking(paths: Sequence[Path]) -> str:
+    names = ", ".join(str(Path(*path.parts[-2:])) for path in paths)
+    return (
+        f"Most worth checking by other means: {names}. Tag any whose origin you establish as known genuine or known "
+        "altered, and adapt again."
+    )
 
 
 def check_row(check: Check) -> tuple[str, str, str]:

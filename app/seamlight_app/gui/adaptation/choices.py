@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QRadioButton, QWidget
 
-from seamlight.adaptation.plan import Census
+from seamlight.adaptation.plan import Census, Estimate
 from seamlight.reports import wording
 from seamlight_app.gui.dialogs import prompts
 from seamlight_app.gui.widgets.common import STRETCH, button, column, label, row
@@ -79,7 +79,7 @@ class KnownPage(QWidget):
         super().__init__()
         self.genuine, self.source = FolderField("Genuine footage", "None"), FolderField("Labelled source", "None")
         layout = column(
-            label("Both are optional.", "faint"),
+            label("Both are optional. Tags of known genuine or known altered in the open case are used too.", "faint"),
             *(label("Known-genuine footage of the same kind", "heading"), label(_GENUINE, wrap=True), self.genuine),
             *(label("A labelled source set", "heading"), label(_SOURCE, wrap=True), self.source),
             STRETCH,
@@ -94,11 +94,17 @@ class EffortPage(QWidget):
         self.quick, self.thorough, self.parent_name = QRadioButton(), QRadioButton(), label(role="faint", wrap=True)
         self.quick.setChecked(True)
         parts = self.quick, label(_QUICK, wrap=True), self.thorough, label(_THOROUGH, wrap=True)
-        layout = column(*parts, STRETCH, self.parent_name)
-        layout.insertSpacing(2, 18)
+        self.outlook, self._reasons = label(role="heading", wrap=True), label(wrap=True)
+        layout = column(*parts, self.outlook, self._reasons, STRETCH, self.parent_name)
+        for place in (4, 2):
+            layout.insertSpacing(place, 18)
         self.setLayout(layout)
         self.show_estimates(None)
 
-    def show_estimates(self, seconds: tuple[float, float] | None) -> None:
-        for position, (option, name) in enumerate(((self.quick, "Quick"), (self.thorough, "Thorough"))):
-            option.setText(f"{name}: {wording.duration(seconds[position])} on this machine" if seconds else name)
+    def show_estimates(self, estimate: Estimate | None) -> None:
+        self.quick.setText(f"Quick: {wording.duration(estimate.quick)} on this machine" if estimate else "Quick")
+        self.thorough.setText(
+            f"Thorough: {wording.duration(estimate.thorough)} on this machine" if estimate else "Thorough"
+        )
+        self.outlook.setText(estimate.outlook.verdict if estimate else "")
+        self._reasons.setText(f"{estimate.outlook.found} {estimate.outlook.would_help}" if estimate else "")

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from seamlight.adaptation.plan import Adaptation, Census, Plan
+from seamlight.adaptation.plan import Adaptation, Census, Estimate, Plan
 from seamlight.core.progress import OnProgress
 lazy from seamlight.adaptation import job
 lazy from seamlight.adaptation.intake import FaceCache
@@ -13,7 +13,7 @@ def count_faces(folder: Path, on_progress: OnProgress) -> Census:
     return _face_cache().of_folder(folder, on_progress).census
 
 
-def estimate(plan: Plan, on_progress: OnProgress) -> tuple[float, float]:
+def estimate(plan: Plan, on_progress: OnProgress) -> Estimate:
     return job.estimate(plan, on_progress, _face_cache())
 
 

@@ -21,7 +21,8 @@ class ReviewPage(QWidget):
         self.tabs.addTab(self._moved, "Faces that moved most")
         self.tabs.addTab(self._checks, "Safety checks")
         self.naming = boxed(row(label("Keep it as"), self.name))
-        layout = column(self.summary, self.tabs, self.naming)
+        self.to_check = label(role="faint", wrap=True)
+        layout = column(self.summary, self.tabs, self.to_check, self.naming)
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
@@ -33,6 +34,7 @@ class ReviewPage(QWidget):
         self.tabs.setCurrentIndex(0 if model else 2)
         self.naming.setVisible(model is not None)
         self.name.setText(name)
+        self.to_check.setText(wording.worth_checking(result.worth_checking) if result.worth_checking else "")
         unread = f" {wording.count(len(result.unreadable), 'file')} could not be read." if result.unreadable else ""
         if not model or not review:
             self.summary.setText(f"The adaptation was rejected, and nothing has changed. {result.rejected}{unread}")

@@ -9,7 +9,8 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, Qt, Signal
 from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
-from seamlight.adaptation.plan import Adaptation, Plan
+from seamlight.adaptation.plan import Adaptation, Estimate, Plan
+from seamlight.cases.items import known_origins
 from seamlight.core.progress import Progress
 from seamlight.core.storage import cache, scratch_in
 from seamlight.errors import SeamlightError
@@ -20,6 +21,7 @@ from seamlight_app.gui.adaptation.choices import EffortPage, FolderPage, KnownPa
 from seamlight_app.gui.adaptation.plots import Curves
 from seamlight_app.gui.adaptation.review_page import ReviewPage
 from seamlight_app.gui.adaptation.runner import Runner
+from seamlight_app.gui.state.workspace import Workspace
 from seamlight_app.gui.widgets.common import STRETCH, button, column, label, progress_bar, row, show_progress
 
 
@@ -34,11 +36,11 @@ _UNFINISHED = "unfinished_adaptation"
 class Wizard(QDialog):
     kept = Signal(str)
 
-    def __init__(self, parent: QWidget, settings: QSettings, model: Model, device: str) -> None:
+    def __init__(self, parent: QWidget, settings: QSettings, model: Model, workspace: Workspace) -> None:
         super().__init__(parent)
         self.setWindowTitle("Adapt the detector")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._settings, self._parent_model, self._device = settings, model, device
+        self._settings, self._parent_model, self._workspace = settings, model, workspace
         self._scratch = ExitStack()
         self._drafts = self._scratch.enter_context(scratch_in(cache("adaptation")))
         self.adaptation: Adaptation | None = None
@@ -88,7 +90,14 @@ class Wizard(QDialog):
         folder = self.folder_page.folder.path
         assert folder
         known = self.known.genuine.path, self.known.source.path
-        return Plan(folder, self._parent_model, *known, thorough=self.effort.thorough.isChecked(), device=self._device)
+        return Plan(
+            folder,
+            self._parent_model,
+            *known,
+            thorough=self.effort.thorough.isChecked(),
+            device=self._workspace.engine.device,
+            labels=known_origins(self._workspace.items.values()),
+        )
 
     def _count_faces(self) -> None:
         self.folder_page.show_census(None)
@@ -159,9 +168,9 @@ class Wizard(QDialog):
         if progress.curves:
             self.curves.add(progress)
 
-    def _show_estimates(self, seconds: tuple[float, float] | None) -> None:
-        self._estimated = seconds is not None
-        self.effort.show_estimates(seconds)
+    def _show_estimates(self, estimate: Estimate | None) -> None:
+        self._estimated = estimate is not None
+        self.effort.show_estimates(estimate)
 
     def _show_failure(self, error: Exception) -> None:
         if self.page is not Page.FOLDER:

@@ -64,6 +64,7 @@ MENUS: dict[str, tuple[Entry | None, ...]] = {
         Entry("models", "Models…"),
         Entry("validate", "Validate on a labelled folder…"),
         Entry("rescore", "Score the case again", needs="case"),
+        Entry("rescored", "Before and after…", needs="case"),
         None,
         Entry("device", "Device…"),
         Entry("backbone", "Use a backbone from a folder…"),

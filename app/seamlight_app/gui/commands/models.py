@@ -1,16 +1,18 @@
 """What the actions do to the detector."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QSettings
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDialog, QWidget
 
+from seamlight.cases.case import Case
 from seamlight.models import library
 from seamlight.models.file import Model
 from seamlight_app.gui.adaptation.wizard import Wizard
 from seamlight_app.gui.dialogs import prompts
 from seamlight_app.gui.dialogs.model_manager import ModelManager
+from seamlight_app.gui.dialogs.rescored import RescoredDialog
 from seamlight_app.gui.dialogs.validation import ValidationDialog
 from seamlight_app.gui.state.engine import Job
 from seamlight_app.gui.state.workspace import Workspace
@@ -26,10 +28,17 @@ _DEVICES = {
 
 class ModelCommands:
     def __init__(
-        self, parent: QWidget, workspace: Workspace, settings: QSettings, notice: Notice, rescore: QAction
+        self,
+        parent: QWidget,
+        workspace: Workspace,
+        settings: QSettings,
+        notice: Notice,
+        commands: Mapping[str, QAction],
     ) -> None:
         self._parent, self._workspace, self._settings = parent, workspace, settings
-        self._notice, self._rescore_action = notice, rescore
+        self._notice, self._commands = notice, commands
+        self._rescoring: Case | None = None
+        workspace.engine.changed.connect(self._offer_comparison)
         self.wizard: Wizard | None = None
         stored = settings.value("device")
         workspace.engine.device = stored if stored in _DEVICES else "auto"
@@ -44,6 +53,7 @@ class ModelCommands:
                 self._parent, "Device", "Run the detector on", [*_DEVICES.values()], self._use_device
             ),
             "rescore": lambda: chores.run(library.find_model, self._rescore),
+            "rescored": self._show_rescored,
         }
 
     def close(self) -> None:
@@ -53,7 +63,7 @@ class ModelCommands:
 
     def _show_wizard(self, parent: Model) -> None:
         if not self.wizard:
-            self.wizard = Wizard(self._parent, self._settings, parent, self._workspace.engine.device)
+            self.wizard = Wizard(self._parent, self._settings, parent, self._workspace)
             self.wizard.kept.connect(self._activated)
             self.wizard.finished.connect(lambda: setattr(self, "wizard", None))
         self.wizard.show()
@@ -71,9 +81,21 @@ class ModelCommands:
 
     def _activated(self, name: str) -> None:
         self._workspace.engine.warm_up()
-        offer = self._rescore_action if self._workspace.items else None
+        offer = self._commands["rescore"] if self._workspace.items else None
         self._notice.say(f"{name} is now the active detector.", offer)
 
     def _rescore(self, model: Model) -> None:
         if case := self._workspace.case:
             self._workspace.enqueue([Job(case, path, model=model) for path in self._workspace.items])
+            self._rescoring = case if self._workspace.engine.current or self._workspace.engine.waiting else None
+
+    def _offer_comparison(self) -> None:
+        engine = self._workspace.engine
+        if self._rescoring and not (engine.current or engine.waiting):
+            if self._rescoring is self._workspace.case:
+                self._notice.say("Scoring the case again has ended.", self._commands["rescored"])
+            self._rescoring = None
+
+    def _show_rescored(self) -> None:
+        if case := self._workspace.case:
+            prompts.present(RescoredDialog(self._parent, self._workspace, case))
