@@ -22,8 +22,9 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# One thread each, or two processes' OpenMP threads spend their time waiting for one another.
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 benchmark: setup
 	$(BIN)/python -m tests.benchmarks.analysis

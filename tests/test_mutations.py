@@ -93,7 +93,7 @@ def test_model_files(starter, tmp_path):
     for mutant in mutants(starter.path, tmp_path / "mutant", header):
         with suppress(ModelError):
             model = read_model(mutant)
-            assert model.sha256 != starter.sha256
+            assert (model.sha256 == starter.sha256) == (mutant.read_bytes() == starter.path.read_bytes())
             model.network_sha256()
 
 

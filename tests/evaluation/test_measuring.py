@@ -18,7 +18,17 @@ from seamlight.errors import SeamlightError
 from seamlight.evaluation import metrics
 from seamlight.evaluation.validation import Evaluation, Trial
 from seamlight.models.library import find_model
-from seamlight.training.recipes import CardText, Compression, DomainAlignment, Head, Part, Recipe, read_recipe
+from seamlight.training.recipes import (
+    CardText,
+    Compression,
+    Contrast,
+    DomainAlignment,
+    Head,
+    Part,
+    Recipe,
+    Second,
+    read_recipe,
+)
 from seamlight_resources import FOLDER
 
 TRAINING_PAGE = Path(__file__).parents[2] / "docs" / "training.md"
@@ -114,6 +124,7 @@ def test_an_ambiguous_csv_is_refused(tmp_path, text, cause):
         ("[blends]\nx = 1", "blends"),
         ("[treatments]\nx = 1", "treatments"),
         ("[heads.swap]", "every head needs a part"),
+        ("second = { genuine = ['a'], forged = ['b'] }", "needs a head"),
         ("extends = 'r.toml'", "circle"),
         ("[[mix]]\nshare = 1\nblends.decoded_face = 1", "reconstructions"),
     ],
@@ -162,6 +173,6 @@ def test_each_named_recipe_reads_and_is_documented(path):
 
 
 def test_every_recipe_key_is_documented():
-    for struct in (Recipe, CardText, Head, Part, DomainAlignment, Compression):
+    for struct in (Recipe, CardText, Head, Part, Second, Contrast, DomainAlignment, Compression):
         for key in struct.__struct_fields__:
             assert re.search(rf"`\[*{key}\b", TRAINING_PAGE.read_text()), key

@@ -89,7 +89,7 @@ def test_contract(name, crops, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("backbone", BACKBONES)
 def test_every_backbone_gives_four_stages_and_a_layer_for_grad_cam(backbone):
-    network = build_network(Recipe(architecture="classifier").network(), BACKBONES[backbone], Crop(64), None)
+    network = build_network(Recipe(architecture="classifier").network(), BACKBONES[backbone], Crop(64))
     heard = []
     (layer,) = network.grad_cam_layers()
     layer.register_forward_hook(lambda layer, inputs, output: heard.append(feature_map(output).shape))

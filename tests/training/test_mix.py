@@ -37,7 +37,7 @@ def test_a_batch_depends_on_the_seed_and_the_step_alone():
 
 
 def test_every_batch_teaches_each_head_its_share():
-    parts = Part(3, "swap", {"a": 1}, blends={"swap": 1}), Part(1, "made", {"a": 1}, {"b": 1})
+    parts = Part(3, {"a": 1}, blends={"swap": 1}, head="swap"), Part(1, {"a": 1}, {"b": 1}, head="made")
     recipe = Recipe(pairs=4, heads={"made": Head(), "swap": Head()}, mix=parts, degrade=False)
     faces = [labelled(0.5, False, "a"), labelled(0.4, True, "b")]
     for batch in map(Batches(mix_of(faces, recipe, CPU, ignore), recipe), range(3)):

@@ -17,8 +17,8 @@ def test_heads_learn_on_another_models_adapters_which_stay_as_they_were(unlabell
     faces, _ = collect_faces(files, 1)
     donor = train(faces, Recipe(steps=2, **SMALL), tmp_path / "donor.safetensors", "cpu")
     mix = (
-        Part(1, "swap", {"ours": 1}, blends={"self_blend": 1}, kept=8, genuine_treatments={"grain": 1}),
-        Part(1, "other", {"ours": 1}, {"ours": 1}, kept=16),
+        Part(1, {"ours": 1}, blends={"self_blend": 1}, kept=8, genuine_treatments={"grain": 1}, head="swap"),
+        Part(1, {"ours": 1}, {"ours": 1}, kept=16, head="other"),
     )
     heads = {"swap": Head(patches=0), "other": Head(patches=1)}
     recipe, measured = Recipe(steps=6, adapters=str(donor.path), heads=heads, mix=mix, **SMALL), []

@@ -25,7 +25,9 @@ def steps(checkpoint, patience=0):
         return {"x": torch.randn(16, 1, generator=torch.Generator().manual_seed(step))}
 
     # The held-out data wants a slope of 1.5, which training passes on its way to 3.
-    stopping = EarlyStopping(lambda: 1 - (line.weight.detach() - 1.5).abs().sum() / 9, 2, patience) if patience else None
+    stopping = (
+        EarlyStopping(lambda: 1 - (line.weight.detach() - 1.5).abs().sum() / 9, 2, patience) if patience else None
+    )
     return line, fit(line, batch_at, Schedule(90, 0.2), torch.device("cpu"), checkpoint, stopping)
 
 

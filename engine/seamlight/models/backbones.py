@@ -11,6 +11,7 @@ from seamlight.core.progress import OnProgress, Progress, ignore
 from seamlight.core.storage import home, sha256_of, staged
 from seamlight.errors import BackboneError, Cancelled
 from seamlight.models.card import Backbone, ModelCard
+from seamlight.models.library import STARTER, find_model
 
 
 def _from_timm(network: str, sha256: str, size: int) -> Backbone:
@@ -88,8 +89,14 @@ def is_backbone(path: Path) -> bool:
     return path.is_file() and path.stat().st_size in {backbone.size for backbone in _PUBLISHED}
 
 
-def needs_download(card: ModelCard) -> bool:
-    return not card.self_contained and not _local_copy(card.backbone)
+def missing_backbones(card: ModelCard) -> list[Backbone]:
+    """Those that using the model would download."""
+    return [] if card.self_contained else [each for each in card.backbones if not _local_copy(each)]
+
+
+def backbone_files(card: ModelCard, on_progress: OnProgress = ignore) -> list[Path]:
+    """None for a model that holds its own."""
+    return [] if card.self_contained else [backbone_file(each, on_progress) for each in card.backbones]
 
 
 def backbone_file(backbone: Backbone, on_progress: OnProgress = ignore) -> Path:
@@ -113,10 +120,8 @@ def import_backbones(source: Path) -> list[Backbone]:
                 shutil.copyfile(match, draft)
             imported.append(backbone)
     if not imported:
-        usual = BACKBONES["clip-vit-b16"]
-        raise BackboneError(
-            f"{source} holds no known backbone. The starter's is {usual.filename} from huggingface.co/{usual.hub_id}"
-        )
+        usual = (f"{each.filename} from huggingface.co/{each.hub_id}" for each in find_model(STARTER).card.backbones)
+        raise BackboneError(f"{source} holds no known backbone. The starter needs {' and '.join(usual)}")
     return imported
 
 

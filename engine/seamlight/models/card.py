@@ -13,6 +13,7 @@ ADDED = "added"  # the start of the name of each head that an adaptation adds
 
 Kind = Literal["low_rank_vit", "classifier", "two_branch"]
 Share = Annotated[float, Meta(gt=0, lt=1)]
+Blocks = Annotated[tuple[Annotated[int, Meta(ge=1, le=48)], ...], Meta(min_length=1, max_length=48)]  # from 1
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,14 @@ class Crop:
 
 
 @dataclass(frozen=True)
+class SecondBackbone:
+    """A ViT that stays as published, with a linear probe whose log-odds are added to the heads'."""
+
+    backbone: Backbone
+    blocks: Blocks
+
+
+@dataclass(frozen=True)
 class Architecture:
     kind: Kind = "low_rank_vit"
     # Of low_rank_vit:
@@ -41,6 +50,7 @@ class Architecture:
     patch_depth: Annotated[int, Meta(ge=1, le=48)] = 8  # the block whose patches are judged one by one
     rank: Annotated[int, Meta(ge=1, le=256)] = 8
     heads: Annotated[tuple[str, ...], Meta(max_length=MOST_HEADS)] = ()  # the kinds of forgery; none before format 4
+    second: SecondBackbone | None = None
     # Of two_branch:
     frequency_channels: Annotated[int, Meta(ge=64, le=2048, multiple_of=64)] = 768
     frequency_depth: Annotated[int, Meta(ge=1, le=12)] = 4
@@ -148,3 +158,8 @@ class ModelCard:
     lineage: Lineage | None = None
     self_contained: bool = False  # the backbone's tensors are in the file too
     format_version: int = FORMAT_VERSION
+
+    @property
+    def backbones(self) -> tuple[Backbone, ...]:
+        second = self.architecture.second
+        return (self.backbone, second.backbone) if second else (self.backbone,)

@@ -50,12 +50,8 @@ class AdaptedVit(Detector):
 
         `kept` (N × K) names the only patches to compute, which makes training quicker.
         """
-        pixels = unit_pixels(crops)
-        quarter = pixels.shape[-1] // 4
-        brightness = pixels[..., quarter:-quarter, quarter:-quarter].mean((1, 2, 3), keepdim=True)
-        pixels = pixels * (0.45 / (brightness + 1e-3)).clamp(1, 4)  # a dim face is brought up to a usual exposure
         vit, prefix = self.vit, self.vit.num_prefix_tokens
-        tokens = vit.norm_pre(vit._pos_embed(vit.patch_embed(self._normalised(pixels))))
+        tokens = vit.norm_pre(vit._pos_embed(vit.patch_embed(self._normalised(exposed(crops)))))
         if kept is not None:
             tokens = torch.cat([tokens[:, :prefix], tokens[:, prefix:].take_along_dim(kept[..., None], 1)], 1)
         by_block = []
@@ -78,6 +74,14 @@ class AdaptedVit(Detector):
                 if isinstance(child, LowRank):
                     setattr(parent, name, child.merged())
         return super().merged()
+
+
+def exposed(crops: Tensor) -> Tensor:
+    """As `unit_pixels`, with a dim face brought up to a usual exposure."""
+    pixels = unit_pixels(crops)
+    quarter = pixels.shape[-1] // 4
+    brightness = pixels[..., quarter:-quarter, quarter:-quarter].mean((1, 2, 3), keepdim=True)
+    return pixels * (0.45 / (brightness + 1e-3)).clamp(1, 4)
 
 
 def class_token(block: Any, tokens: Tensor) -> Tensor:

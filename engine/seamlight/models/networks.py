@@ -12,22 +12,22 @@ from torch import Tensor, nn
 from seamlight.core.progress import OnProgress, ignore
 from seamlight.errors import BackboneError, ModelError, SeamlightError
 from seamlight.models import legacy
-from seamlight.models.backbones import backbone_file
+from seamlight.models.backbones import backbone_files
 from seamlight.models.batching import moved
 from seamlight.models.card import Architecture, Backbone, Crop, ModelCard
 from seamlight.models.classifier import Classifier, TwoBranch
 from seamlight.models.detector import Detector
 from seamlight.models.devices import best_device
 from seamlight.models.file import LARGEST_MODEL, Model, write_model
+from seamlight.models.linear_probe import LinearProbe
 from seamlight.models.low_rank_vit import LowRankVit
 from seamlight.models.zone_head import ZoneHead
 
 
-def build_network(architecture: Architecture, backbone: Backbone, crop: Crop, weights: Path | None) -> Detector:
-    """An untrained detector on the published `weights`. Without them, the backbone is left to be loaded."""
-    body = _empty_backbone(architecture, backbone, crop)
-    if weights:
-        body.load_state_dict(_published(weights, body, backbone))
+def build_network(architecture: Architecture, backbone: Backbone, crop: Crop, *weights: Path) -> Detector:
+    """An untrained detector on the published `weights` of its backbones. Without them, those are left to be loaded."""
+    depth = architecture.depth if architecture.kind == "low_rank_vit" else None
+    body = _backbone(backbone, crop, depth, *weights[:1])
     network: Detector
     match architecture.kind:
         case "low_rank_vit":
@@ -36,6 +36,11 @@ def build_network(architecture: Architecture, backbone: Backbone, crop: Crop, we
             network = Classifier(body)
         case "two_branch":
             network = TwoBranch(body, architecture, crop.pixels)
+    if second := architecture.second:
+        if not isinstance(network, LowRankVit):
+            raise ModelError("only low_rank_vit with named heads can have a second backbone")
+        vit = _backbone(second.backbone, crop, max(second.blocks), *weights[1:])
+        network.second = LinearProbe(vit, second.blocks, len(architecture.heads))
     for index in range(architecture.readouts):
         network.add_head(crop.pixels, legacy.Allowance if index in architecture.allowances else ZoneHead)
     return network
@@ -43,8 +48,7 @@ def build_network(architecture: Architecture, backbone: Backbone, crop: Crop, we
 
 def load_network(model: Model, on_progress: OnProgress = ignore) -> Detector:
     card = model.card
-    weights = None if card.self_contained else backbone_file(card.backbone, on_progress)
-    network = build_network(card.architecture, card.backbone, card.crop, weights)
+    network = build_network(card.architecture, card.backbone, card.crop, *backbone_files(card, on_progress))
     tensors = {name: torch.tensor(array) for name, array in model.tensors().items()}
     if _shapes(tensors) != _shapes(_stored_state(network, card)):
         raise ModelError(f"{model.path}: its tensors do not fit the architecture that its card names")
@@ -76,28 +80,32 @@ def placed(network: Detector, device: str = "auto") -> Detector:
     return moved(network, torch_device(device))
 
 
-def _empty_backbone(architecture: Architecture, backbone: Backbone, crop: Crop) -> Any:
+def _backbone(backbone: Backbone, crop: Crop, depth: int | None, weights: Path | None = None) -> Any:
+    """With a `depth`, it must be a ViT, and only that many of its blocks are kept."""
     # timm would fetch a name with a source before it, such as "hf-hub:".
     if ":" in backbone.network or not timm.is_model(backbone.network):
         raise BackboneError(f"timm has no network called {backbone.network}")
     is_vit = timm.models.is_model_in_modules(backbone.network, ["vision_transformer"])
     options: dict[str, Any] = {"img_size": crop.pixels} if is_vit else {}
-    if architecture.kind == "low_rank_vit":
+    if depth:
         if not is_vit:
             raise ModelError(f"the architecture low_rank_vit needs a ViT, and {backbone.network} is not one")
         options["final_norm"] = False
     with torch.device("meta"):  # random initialisation would take longer than loading
         body = timm.create_model(backbone.network, num_classes=0, **options)
-    if architecture.kind == "low_rank_vit":
-        if architecture.depth > len(body.blocks):
-            raise ModelError(f"{backbone.network} has {len(body.blocks)} blocks, not {architecture.depth}")
-        body.blocks = body.blocks[: architecture.depth]
+    if depth:
+        if depth > len(body.blocks):
+            raise ModelError(f"{backbone.network} has {len(body.blocks)} blocks, not {depth}")
+        body.blocks = body.blocks[:depth]
     tensors = [*body.parameters(), *body.buffers()]
     if sum(tensor.nbytes for tensor in tensors) > LARGEST_MODEL:
         raise ModelError(f"{backbone.network} is past the limit of {LARGEST_MODEL >> 30} GB for a model")
     if len(tensors) != len(body.state_dict()):  # no file would fill the others
         raise BackboneError(f"{backbone.network} is not supported: use a plain convolutional network or a ViT")
-    return body.to_empty(device="cpu")
+    body.to_empty(device="cpu")
+    if weights:
+        body.load_state_dict(_published(weights, body, backbone))
+    return body
 
 
 def _published(weights: Path, body: Any, backbone: Backbone) -> dict[str, Tensor]:

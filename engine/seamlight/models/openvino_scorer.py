@@ -12,7 +12,7 @@ lazy import torch
 from seamlight.core.arrays import Picture
 from seamlight.core.progress import OnProgress, Progress
 from seamlight.errors import ModelError
-from seamlight.models.backbones import backbone_file
+from seamlight.models.backbones import backbone_files
 from seamlight.models.file import Model
 from seamlight.models.scorer import LogOdds, Runtime, Scorer
 from seamlight.runtime.compiled import Compilation, processor_abilities, processor_name
@@ -65,8 +65,7 @@ def _compiled(model: Model, on_progress: OnProgress) -> ov.CompiledModel:
     settings: dict[str, object] = {"PERFORMANCE_HINT": "THROUGHPUT", "INFERENCE_PRECISION_HINT": precision}
     compilation = Compilation("openvino", source + model.network_sha256().encode(), settings)
     if not compilation.is_stored():
-        if not model.card.self_contained:
-            backbone_file(model.card.backbone, on_progress)
+        backbone_files(model.card, on_progress)
         # In a child, so that torch's gigabyte is given back afterwards.
         with closing(Worker(None, "model converter", ModelError)) as worker:
             worker.watch(partial(_convert, model, compilation), on_progress)

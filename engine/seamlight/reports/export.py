@@ -25,7 +25,7 @@ from seamlight.cases.runs import LARGEST_KEPT_MODEL
 from seamlight.core.progress import OnProgress, Progress, ignore, reported_as
 from seamlight.core.storage import require_empty_folder, sha256_of, staged
 from seamlight.errors import CaseError, ModelError, SeamlightError
-from seamlight.models.backbones import backbone_file
+from seamlight.models.backbones import backbone_files
 from seamlight.models.file import SUFFIX, Model
 from seamlight.models.scorer import TOLERANCE
 from seamlight.reports import checksums, comparison_wording, data, figures, pages, prose, typeset, wording
@@ -186,8 +186,7 @@ class _Writer:
     def _model(self, sha256: str) -> Model:
         if sha256 not in self._models:
             model = self._models[sha256] = self._case.runs.model(sha256)
-            if not model.card.self_contained:
-                backbone_file(model.card.backbone, self._on_progress)  # here, where a download can be announced
+            backbone_files(model.card, self._on_progress)  # here, where a download can be announced
         return self._models[sha256]
 
     def _copy_models(self) -> None:

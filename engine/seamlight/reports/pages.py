@@ -20,7 +20,7 @@ def model_page(card: ModelCard, sha256: str, used: Sequence[Settings]) -> Data:
     software = (f"{each.runtime}; " + ", ".join(map(" ".join, each.versions.items())) for each in used)
     facts = [
         ("Description", card.description),
-        ("Starts from", f"{card.backbone.hub_id or card.backbone.network} ({card.backbone.sha256[:12]})"),
+        ("Starts from", " and ".join(f"{each.hub_id or each.network} ({each.sha256[:12]})" for each in card.backbones)),
     ]
     facts.append(("Learned from", "; ".join(f"{s.name} ({s.faces:,}; {s.terms})" for s in card.training_sets)))
     facts += [("Terms", card.terms), *(("Run on", text) for text in dict.fromkeys(software))]

@@ -29,7 +29,8 @@ from seamlight.models.low_rank_vit import LowRankVit
 from seamlight.models.networks import build_network, save_network, torch_device
 from seamlight.training.mix import mix_of
 from seamlight.training.probing import take_adapters
-from seamlight.training.recipes import CardText, Head, Recipe
+from seamlight.training.recipes import Recipe
+from seamlight.training.ridge import fit_probe
 from seamlight.training.tuning import TrainingFaces, tune
 
 _FEWEST_FILES = 4
@@ -52,16 +53,20 @@ def train(
     held_out = [face for face in faces if face.file in held_files]
     faces = [face for face in faces if face.file not in held_files]
     mix = mix_of(faces, recipe, torch_device(device), on_progress)
-    data = replace(training_faces(faces, target), mix=mix, held_out=training_faces(held_out))
+    data = replace(training_faces(faces, target), mix=mix[: len(recipe.mix)], held_out=training_faces(held_out))
     backbone, weights = _backbone(recipe, on_progress)
     crop, donor = Crop(recipe.pixels, recipe.margin), find_model(recipe.adapters) if recipe.adapters else None
     checkpoints = checkpoints_for(data, recipe, donor.sha256 if donor else backbone.sha256)
     torch.manual_seed(recipe.seed)
-    network = build_network(recipe.network(), backbone, crop, weights)
+    second = [backbone_file(BACKBONES[recipe.second.backbone], on_progress)] if recipe.second else []
+    network = build_network(recipe.network(), backbone, crop, weights, *second)
     if donor and isinstance(network, LowRankVit):
         take_adapters(network, recipe, donor, backbone.sha256)
     for progress in tune(network, data, recipe, device, checkpoints):
         on_progress(progress)
+    if isinstance(network, LowRankVit) and network.second:
+        for progress in fit_probe(network.second, faces, mix[len(recipe.mix) :], recipe, checkpoints):
+            on_progress(progress)
     used = Counter((face.file.forged, face.file.group) for face in faces)
     sets = [
         TrainingSet(f"{'forged' if forged else 'genuine'}: {group}", count, recipe.terms.get(group, "not stated"))
@@ -108,8 +113,8 @@ def training_faces(faces: Sequence[LabelledFace], target: Sequence[Portrait] = (
 
 def checkpoints_for(data: TrainingFaces, recipe: Recipe, start: str) -> Path:
     """`start` is the hash of the weights that the run begins from. What comes after the long stage is left out."""
-    heads = dict.fromkeys(recipe.heads, Head())
-    long_stage = msgspec.structs.replace(recipe, keep=1.0, unfamiliar=0.0, heads=heads, terms={}, card=CardText())
+    after = {"keep": None, "unfamiliar": None, "heads": recipe.head_names, "terms": None, "card": None}
+    long_stage = msgspec.structs.asdict(recipe) | after
     key = hashlib.sha256(msgspec.json.encode([start, long_stage]))
     for faces in (data.genuine, data.forged, data.target):
         key.update(b"".join(face.landmarks.tobytes() for face in faces) + b"|")

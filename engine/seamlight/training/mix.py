@@ -15,7 +15,7 @@ from seamlight.datasets.facesets import LabelledFace
 from seamlight.datasets.pairs import BlendedPairs, LabelledPairs, Pool
 from seamlight.datasets.portraits import Portrait
 from seamlight.errors import SeamlightError
-from seamlight.training.recipes import KEPT_PAIRS, Recipe
+from seamlight.training.recipes import KEPT_PAIRS, Part, Recipe
 
 
 class Source(NamedTuple):
@@ -37,22 +37,30 @@ def plain_mix(genuine: Sequence[Portrait], forged: Sequence[Portrait], recipe: R
 def mix_of(
     faces: Sequence[LabelledFace], recipe: Recipe, device: torch.device, on_progress: OnProgress
 ) -> list[Source]:
+    """A source for each of the recipe's `parts`."""
     chosen = [
         face
         for folder, count in recipe.reconstructions.items()
         for face in islice(cycle(sorted(_pool(faces, False, {folder: 1}).faces, key=fingerprint)), count)
     ]
     decoded, sources = Pool(reconstructions(chosen, device, on_progress) if chosen else []), []
-    for part in recipe.mix:
+    for part in recipe.parts:
         genuine = decoded if part.blends.keys() & DECODED else _pool(faces, False, part.genuine)
         pairs = (
             BlendedPairs(genuine, part.blends)
             if part.blends
             else LabelledPairs(genuine, _pool(faces, True, part.forged))
         )
-        head = recipe.head_names.index(part.head)
+        head = recipe.head_names.index(part.head) if isinstance(part, Part) else 0
         sources.append(Source(pairs, part.share, head, part.degraded, part.kept, part.genuine_treatments))
     return sources
+
+
+def in_folder(faces: Sequence[LabelledFace], forged: bool, folder: str) -> list[LabelledFace]:
+    inside = [face for face in faces if (face.file.forged, face.file.group) == (forged, folder)]
+    if not inside:
+        raise SeamlightError(f"the recipe names {'fake' if forged else 'real'}/{folder}, which has no usable face")
+    return inside
 
 
 def _pool(faces: Sequence[LabelledFace], forged: bool, shares: Mapping[str, float]) -> Pool:
@@ -60,9 +68,7 @@ def _pool(faces: Sequence[LabelledFace], forged: bool, shares: Mapping[str, floa
     members: list[LabelledFace] = []
     weights = []
     for folder, share in shares.items():
-        inside = [face for face in faces if (face.file.forged, face.file.group) == (forged, folder)]
-        if not inside:
-            raise SeamlightError(f"the recipe names {'fake' if forged else 'real'}/{folder}, which has no usable face")
+        inside = in_folder(faces, forged, folder)
         scenes = [face.file.scene or face.file.path for face in inside]
         counts = Counter(scenes)
         within = np.array([counts[scene] ** -0.5 for scene in scenes])

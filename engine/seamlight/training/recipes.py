@@ -10,7 +10,7 @@ from seamlight.datasets.blends import BLENDS, DECODED, PLAIN
 from seamlight.datasets.treatments import TREATMENTS
 from seamlight.errors import SeamlightError
 from seamlight.models.backbones import BACKBONES
-from seamlight.models.card import ANY_KIND, MOST_HEADS, Architecture, Kind
+from seamlight.models.card import ANY_KIND, MOST_HEADS, Architecture, Blocks, Kind, SecondBackbone
 from seamlight_resources import FOLDER
 
 KEPT_PAIRS = 256
@@ -30,13 +30,13 @@ class Head(Struct, frozen=True, forbid_unknown_fields=True):
     scale: Annotated[float, Meta(gt=0, le=100)] = 1.0
     bias: Annotated[float, Meta(ge=-100, le=100)] = 0.0
     patches: Fraction = 0.5  # the weight of its opinion of the patches; that of the whole face has the rest
+    second: Annotated[float, Meta(ge=-100, le=100)] = 0.0  # the weight of the second backbone's opinion
 
 
-class Part(Struct, frozen=True, forbid_unknown_fields=True):
+class Pairs(Struct, frozen=True, forbid_unknown_fields=True):
     """One source of training pairs. Folders and blends are given with their shares."""
 
     share: Annotated[float, Meta(gt=0)]
-    head: str = ANY_KIND
     genuine: Shares = {}
     forged: Shares = {}
     blends: Shares = {}
@@ -49,6 +49,30 @@ class Part(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError(f"a part of the mix needs either forged folders or blends, from {', '.join(BLENDS)}")
         if bool(self.genuine) == bool(self.blends.keys() & DECODED):
             raise ValueError("a part of the mix needs either genuine folders or a decoded blend")
+
+
+class Part(Pairs, frozen=True):
+    head: str = ANY_KIND
+
+
+class Contrast(Pairs, frozen=True):
+    gap: Fraction = 1.0  # how far its forgeries are to score above their genuine faces, where labelled files get 1
+
+
+class Second(Struct, frozen=True, forbid_unknown_fields=True):
+    """A linear probe on a second backbone, which learns from the files of these folders and from a mix of its own."""
+
+    genuine: Annotated[tuple[str, ...], Meta(min_length=1)]
+    forged: Annotated[tuple[str, ...], Meta(min_length=1)]
+    backbone: str = "dinov2-s14"
+    blocks: Blocks = (3, 5, 7, 9)
+    frames: Count = 8
+    ridge: Annotated[float, Meta(gt=0, le=10**4)] = 1e-3
+    mix: tuple[Contrast, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.backbone not in BACKBONES:
+            raise ValueError(f"backbone must be one of {', '.join(BACKBONES)}")
 
 
 class CardText(Struct, frozen=True, forbid_unknown_fields=True):
@@ -117,6 +141,7 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     labelled_share: Fraction = 0.5
     heads: Annotated[dict[str, Head], Meta(max_length=MOST_HEADS)] = {}
     mix: tuple[Part, ...] = ()
+    second: Second | None = None
     reconstructions: dict[str, Count] = {}
     terms: dict[str, str] = {}
     card: CardText = CardText()
@@ -131,26 +156,36 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError(
                 "keep, patch_dropout, unfamiliar, heads and adapters need low_rank_vit and the method blends"
             )
+        if bool(self.second) != any(head.second for head in self.heads.values()):
+            raise ValueError("[second] needs a head that gives it a weight, and such a head needs [second]")
         if self.adapters and (self.keep < 1 or self.patch_dropout):
             raise ValueError("with adapters only the heads learn, so keep and patch_dropout do not apply")
         if self.architecture == "two_branch" and self.pixels % 16:
             raise ValueError("two_branch needs pixels to be a multiple of 16")
         if not self.blends or not self.blends.keys() <= PLAIN.keys():
             raise ValueError(f"blends must be one or more of {', '.join(PLAIN)}")
-        if set(self.treatments).union(*(part.genuine_treatments for part in self.mix)) - TREATMENTS.keys():
+        if set(self.treatments).union(*(part.genuine_treatments for part in self.parts)) - TREATMENTS.keys():
             raise ValueError(f"treatments must be among {', '.join(TREATMENTS)}")
         if ({part.head for part in self.mix} or {ANY_KIND}) != set(self.head_names):
             raise ValueError("every head needs a part of the mix, and every part one of the heads")
-        if not self.reconstructions and any(part.blends.keys() & DECODED for part in self.mix):
+        if not self.reconstructions and any(part.blends.keys() & DECODED for part in self.parts):
             raise ValueError("decoded blends need [reconstructions]: the folders to make them from, and how many")
 
     @property
     def head_names(self) -> tuple[str, ...]:
         return tuple(self.heads) or (ANY_KIND,)
 
+    @property
+    def parts(self) -> tuple[Pairs, ...]:
+        """Those of the mix, and then those of the second backbone's."""
+        return *self.mix, *(self.second.mix if self.second else ())
+
     def network(self) -> Architecture:
         sizes = ("depth", "frozen", "patch_depth", "rank", "frequency_channels", "frequency_depth")
-        return Architecture(self.architecture, heads=self.head_names, **{name: getattr(self, name) for name in sizes})
+        second = SecondBackbone(BACKBONES[self.second.backbone], self.second.blocks) if self.second else None
+        return Architecture(
+            self.architecture, heads=self.head_names, second=second, **{name: getattr(self, name) for name in sizes}
+        )
 
 
 def read_recipe(name_or_path: str) -> Recipe:

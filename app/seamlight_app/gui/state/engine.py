@@ -17,7 +17,7 @@ from seamlight.cases.casework import analyze_into, score_range
 from seamlight.cases.records import Exhibit, Run
 from seamlight.core.progress import Progress
 from seamlight.errors import Cancelled, SeamlightError
-from seamlight.models.backbones import needs_download
+from seamlight.models.backbones import missing_backbones
 from seamlight.models.file import Model
 from seamlight.models.library import find_model
 from seamlight_app.gui.state.background import JobThread, OnError
@@ -67,9 +67,9 @@ class Engine(QObject):
 
         def load() -> None:
             model = find_model()
-            if needs_download(model.card):
-                size = model.card.backbone.size // 10**6
-                text = f"The first analysis downloads the detector's backbone ({size} MB) from huggingface.co, once."
+            if missing := missing_backbones(model.card):
+                size = sum(each.size for each in missing) // 10**6
+                text = f"The first analysis downloads weights for the detector ({size} MB) from huggingface.co, once."
                 self._thread.dispatcher.post(self.needs_download.emit, text)
             else:
                 self._load(model, None)

@@ -15,7 +15,7 @@ from seamlight.errors import ModelError
 from seamlight.explain.settings import AVERAGED_FRAMES, TEXTURE, WaveletSettings
 from seamlight.faces.records import Region
 from seamlight.media.facts import Part
-from seamlight.models.backbones import needs_download
+from seamlight.models.backbones import missing_backbones
 from seamlight.models.file import Model
 from seamlight.models.library import find_by_hash
 from seamlight.reports import wording
@@ -155,7 +155,7 @@ class Inspection(QObject):
             job = self._workspace.engine.current  # a model is entered in the case only with its first finished run
             model = job.model if job and job.model and job.model.sha256 == sha256 else None
             model = model or find_by_hash(sha256) or case.runs.model(sha256)
-            if needs_download(model.card):
+            if missing_backbones(model.card):
                 raise ModelError("The backbone is not here yet. Analyse a file to fetch it.")
             self._models[sha256] = model
         return self._models[sha256]
