@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock
 
 from seamlight.adaptation import retuning
 from seamlight.adaptation.decision import decide
@@ -94,6 +95,11 @@ class _Job:
         return (measurer.crops + trained) * for_each_crop + fitting
 
     def run(self, out: Path) -> Adaptation:
+        # Two runs on the same files share their saved work, and the first to end removes it.
+        with FileLock(self._saved.with_suffix(".lock")):
+            return self._run(out)
+
+    def _run(self, out: Path) -> Adaptation:
         result = Adaptation(self._census, self._unreadable, rejected=self._census.shortfall)
         if result.rejected:
             return result
