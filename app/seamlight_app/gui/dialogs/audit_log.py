@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QPlainTextEdit, QTableView, QW
 from seamlight.cases.case import Case
 from seamlight.reports.triage import folded
 from seamlight_app.gui.state.workspace import Workspace
-from seamlight_app.gui.triage.views import Rows
+from seamlight_app.gui.triage.views import Rows, set_up_dialog_table
 from seamlight_app.gui.widgets.cards import Index
 from seamlight_app.gui.widgets.common import STRETCH, button, column, label, row
 
@@ -29,13 +29,8 @@ class AuditLog(QDialog):
         self.search = QLineEdit(placeholderText="Search the log", clearButtonEnabled=True)
         self.table = QTableView(showGrid=False, wordWrap=False)
         self.entries = _Entries(self.table, len(_COLUMNS), lambda entry: entry["id"])
-        self.table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.table.verticalHeader().hide()
+        set_up_dialog_table(self.table, _WIDTHS)
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
-        self.table.horizontalHeader().setStretchLastSection(True)
-        self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        for place, width in enumerate(_WIDTHS):
-            self.table.setColumnWidth(place, width)
         self.detail = QPlainTextEdit(readOnly=True, placeholderText="Select an entry to see all of it.")
         self.detail.setMaximumHeight(8 * self.fontMetrics().height())
         self.head = label("Reading…", "faint")

@@ -10,7 +10,7 @@ from seamlight.cases.case import Case
 from seamlight.cases.rescored import Rescored, rescored
 from seamlight.reports import wording
 from seamlight_app.gui.state.workspace import Workspace
-from seamlight_app.gui.triage.views import Rows
+from seamlight_app.gui.triage.views import Rows, set_up_dialog_table
 from seamlight_app.gui.widgets import theme
 from seamlight_app.gui.widgets.cards import Index
 from seamlight_app.gui.widgets.common import STRETCH, button, column, label, row
@@ -27,12 +27,7 @@ class RescoredDialog(QDialog):
         self._workspace, self._case, self._closed = workspace, case, False
         self.summary, self.table = label("Reading…", wrap=True), QTableView(showGrid=False, wordWrap=False)
         self.files = _Files(self.table, len(_COLUMNS), lambda each: each.exhibit.id)
-        self.table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.table.verticalHeader().hide()
-        self.table.horizontalHeader().setStretchLastSection(True)
-        self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        for place, width in enumerate(_COLUMNS.values()):
-            self.table.setColumnWidth(place, width)
+        set_up_dialog_table(self.table, _COLUMNS.values())
         hint = label("Outcomes are the detectors' own, before any correction. Open a row to see both runs.", "faint")
         self.setLayout(column(self.summary, self.table, row(hint, STRETCH, button("Close", self.accept)), margin=12))
         self.resize(1020, 560)

@@ -1,11 +1,11 @@
 """What the table and the gallery share: a list of rows that can be replaced without losing the selection."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import groupby
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel
-from PySide6.QtWidgets import QAbstractItemView
+from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, Qt
+from PySide6.QtWidgets import QAbstractItemView, QTableView
 
 from seamlight_app.gui.widgets.cards import Index
 
@@ -62,3 +62,13 @@ class Rows[T](QAbstractTableModel):
     def go_to(self, wanted: Callable[[T], Any]) -> None:
         if (place := next((n for n, row in enumerate(self.rows) if wanted(row)), None)) is not None:
             self._view.setCurrentIndex(self.index(place, 0))
+
+
+def set_up_dialog_table(table: QTableView, widths: Iterable[int]) -> None:
+    """After it has its model. One row can be selected at a time."""
+    table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+    table.verticalHeader().hide()
+    table.horizontalHeader().setStretchLastSection(True)
+    table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+    for place, width in enumerate(widths):
+        table.setColumnWidth(place, width)
