@@ -15,7 +15,6 @@ from seamlight.cases.case import Case
 from seamlight.core.progress import Progress
 from seamlight.datasets.facesets import collect_faces
 from seamlight.datasets.labelled import LabelledFile
-from seamlight.faces.geometry import crop_face
 from seamlight.models.card import Thresholds
 from seamlight.models.file import read_model
 from seamlight.models.networks import load_network, save_network
@@ -57,7 +56,7 @@ def quick_model(tmp_path_factory):
     faces, _ = collect_faces([LabelledFile(path, "b" in path.stem, "set") for path in sorted(folder.iterdir())], 1)
     recipe = Recipe(architecture="classifier", backbone="resnet-18", pixels=64, steps=1, pairs=2)
     model = train(faces, recipe, folder / "model", "cpu")
-    crops = [crop_face(face.portrait.picture, face.portrait.region, 64, recipe.margin) for face in faces]
+    crops = [face.portrait.as_input(recipe.crop()) for face in faces]
     network = load_network(model)
     zones = torch.from_numpy(features_of(network, crops, Progress("")).zones)
     centred, targets = zones - zones.mean(0), torch.tensor([-2.0, 2.0]).repeat(len(zones) // 2)

@@ -57,4 +57,4 @@ def test_a_huge_model(capped, tmp_path):
 def test_too_many_faces(exhibits, monkeypatch):
     monkeypatch.setattr(survey, "MOST_FACES", 1)
     with open_media(exhibits / "pair.png") as source, pytest.raises(MediaError, match="limit of 1 faces"):
-        list(survey.survey(source, [0], 64, 1.0, None))
+        list(survey.survey(source, [0], 64, 1.0, False, None))

@@ -139,6 +139,20 @@ def test_reference_footage_from_another_camera_is_set_aside():
     assert ("set aside" in checks[0].finding, proposal) == (True, None)
 
 
+def test_files_from_a_camera_that_the_reference_lacks_are_not_learned_as_forgeries():
+    accused = 0
+    for world in map(World, range(20)):
+
+        def other_camera(count, world=world):
+            return world.altered(world.genuine(count), 1.3, around=0.8, axes=slice(20, 30))
+
+        folder = joined([world.genuine(60), world.forged(50), other_camera(40)])
+        if proposal := decide(world.table(folder, world.genuine(60)), PARENTS).proposal:
+            before, after = world.effect(proposal, (other_camera(1000), world.forged(100)))
+            accused += after[1] > before[1] + 0.02
+    assert accused <= 1
+
+
 def test_a_genuine_folder_is_rejected_even_if_the_parent_flags_a_fifth_of_it():
     world = World()
     proposal, checks = decide(world.table(world.altered(world.genuine(200), noticed=1.5)), PARENTS)

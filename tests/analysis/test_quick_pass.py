@@ -21,7 +21,7 @@ def test_a_quick_pass_decodes_little_flags_a_forgery_and_says_what_it_can_miss(r
     footage.write_video(tmp_path / "a.mp4", footage.talking_head(90), rate=5, options={"sc_threshold": "0"})
     footage.write_video(tmp_path / "b.mp4", footage.talking_head(30, forged=range(0, 30)), rate=5)
     genuine, forged = map(json.loads, run("analyze", tmp_path, "--quick", "--json")[1].splitlines())
-    assert (genuine["outcome"], genuine["counts"]["frames_decoded"]) == ("inconclusive", 5)
+    assert (genuine["outcome"], genuine["counts"]["frames_decoded"]) == ("inconclusive", 9)  # 5, and 4 for motion
     assert (
         "5 of 90 frames, so it can miss a face or a forged stretch that lasts under 4 s"
         in genuine["findings"][0]["text"]

@@ -62,6 +62,8 @@ def main(paths):
         show("Every frame of 1080p", f"{every:.1f} a second: {every / rate:.0%} of the bare network")
     whole, bare = seconds(partial(command, "analyze", two_minutes)), seconds(partial(decode, two_minutes))
     show("Two minutes with start-up, against decoding", f"{whole:.1f} s against {bare:.1f} s: {whole / bare:.1f}×")
+    quick = seconds(partial(command, "analyze", two_minutes, "--quick"))
+    show("The same with --quick", f"{quick:.1f} s: {quick / bare:.2f}×")
     show(f"{short.name} with start-up", f"{seconds(partial(command, 'analyze', short), 2):.1f} s")
     each = 1000 / seconds(partial(command, "analyze", stills))
     show("1,000 stills with start-up", f"{each:.1f} a second: {each / rate:.0%} of the bare network")

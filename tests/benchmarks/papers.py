@@ -22,8 +22,8 @@ from seamlight.core.storage import cache
 from seamlight.datasets.degradations import h264
 from seamlight.datasets.facesets import collect_faces
 from seamlight.datasets.labelled import read_labelled
+from seamlight.datasets.portraits import Portrait
 from seamlight.evaluation.metrics import auc
-from seamlight.faces.geometry import crop_face
 from seamlight.models.file import read_model
 from seamlight.models.networks import load_network, placed
 from seamlight.training.features import features_of
@@ -84,22 +84,17 @@ class Bench:
             target = [face.portrait for face in unknown if face.file in files]
             train(self.faces(experiment.source, "train", recipe), recipe, model, target=target)
         network, faces = placed(load_network(read_model(model))), self.faces(tested, "test", recipe)
-        crops = (
-            crop_face(
-                self._picture(face.portrait, recipe, compressed), face.portrait.region, recipe.pixels, recipe.margin
-            )
-            for face in faces
-        )
+        shown = (self._compressed(face.portrait, recipe) if compressed else face.portrait for face in faces)
+        crops = (face.as_input(recipe.crop()) for face in shown)
         by_file = defaultdict(list)
         for face, log_odds in zip(faces, features_of(network, crops, Progress("")).log_odds, strict=True):
             by_file[face.file].append(log_odds)
         return [np.array([np.mean(each) for file, each in by_file.items() if file.forged == kind]) for kind in (0, 1)]
 
     @staticmethod
-    def _picture(face, recipe, compressed):
-        if not compressed:
-            return face.picture
-        return h264(face.picture, recipe.compression.quantiser) if face.twin is None else face.twin
+    def _compressed(face, recipe):
+        twin = h264(face.picture, recipe.compression.quantiser) if face.twin is None else face.twin
+        return Portrait(twin, face.landmarks)
 
 
 def domainforensics(bench, name, experiment):

@@ -26,7 +26,7 @@ from seamlight.training.recipes import (
     Head,
     Part,
     Recipe,
-    Second,
+    Video,
     read_recipe,
 )
 from seamlight_resources import FOLDER
@@ -124,7 +124,7 @@ def test_an_ambiguous_csv_is_refused(tmp_path, text, cause):
         ("[blends]\nx = 1", "blends"),
         ("[treatments]\nx = 1", "treatments"),
         ("[heads.swap]", "every head needs a part"),
-        ("second = { genuine = ['a'], forged = ['b'] }", "needs a head"),
+        ("method = 'difld'\nvideo = { genuine = ['a'], forged = ['b'] }", "needs low_rank_vit"),
         ("extends = 'r.toml'", "circle"),
         ("[[mix]]\nshare = 1\nblends.decoded_face = 1", "reconstructions"),
     ],
@@ -173,6 +173,6 @@ def test_each_named_recipe_reads_and_is_documented(path):
 
 
 def test_every_recipe_key_is_documented():
-    for struct in (Recipe, CardText, Head, Part, Second, Contrast, DomainAlignment, Compression):
+    for struct in (Recipe, CardText, Head, Part, Video, Contrast, DomainAlignment, Compression):
         for key in struct.__struct_fields__:
             assert re.search(rf"`\[*{key}\b", TRAINING_PAGE.read_text()), key

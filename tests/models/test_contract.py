@@ -19,6 +19,7 @@ from seamlight.datasets.facesets import LabelledFace
 from seamlight.datasets.labelled import LabelledFile
 from seamlight.explain.gradcam import Explainer
 from seamlight.faces.geometry import crop_face
+from seamlight.faces.records import FaceInput
 from seamlight.models.backbones import BACKBONES, backbone_file
 from seamlight.models.card import Crop
 from seamlight.models.detector import feature_map
@@ -67,7 +68,7 @@ def test_contract(name, crops, tmp_path, monkeypatch):
 
     # The wizard's head is a straight line in the features that it was fitted on.
     network = placed(load_network(trained), "torch")
-    before = features_of(network, crops, Progress(""))
+    before = features_of(network, map(FaceInput, crops), Progress(""))
     shift = before.zones[1] - before.zones[0]
     weights, centre = torch.from_numpy(6 * shift / (shift @ shift)), torch.from_numpy(before.zones[0])
     network.add_head(64).assign(weights, centre, -3.0, 0.5, threshold=100)

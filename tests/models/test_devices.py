@@ -49,7 +49,7 @@ def test_a_card_older_than_the_kernels_is_left_out(nvidia):
     [
         ("to", raising(torch.OutOfMemoryError()), "no memory left"),
         ("forward", raising(NO_KERNELS), "no kernel image"),
-        ("forward", lambda self, crops: torch.full((1, 4), torch.nan), "not a number"),
+        ("forward", lambda self, crops, motion: torch.full((1, 4), torch.nan), "not a number"),
     ],
 )
 def test_the_processor_takes_over_from_a_gpu_that_fails(monkeypatch, small_model, method, fault, cause):

@@ -23,7 +23,7 @@ class Toy(nn.Module):
     def outputs(self, points):
         embedding = self.embed(points).tanh()
         heads = self.head(embedding)
-        return Outputs([embedding.view(-1, 1, 2, 2)], embedding, heads, heads[:, 0])
+        return Outputs([embedding.view(-1, 1, 2, 2)], embedding, heads, heads[:, 0], embedding)
 
     def forward(self, points):
         return self.outputs(points).log_odds

@@ -1,13 +1,11 @@
 """An adaptation from start to finish. The command line and the wizard both come through here."""
 
 import hashlib
-import shutil
 import time
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 
 from seamlight.adaptation import retuning
 from seamlight.adaptation.decision import decide
@@ -18,7 +16,7 @@ from seamlight.adaptation.plan import Adaptation, Estimate, Plan
 from seamlight.adaptation.review import review_of, worth_checking
 from seamlight.adaptation.table import Role, Table
 from seamlight.core.progress import OnProgress, Progress, ignore
-from seamlight.core.storage import cache
+from seamlight.core.storage import cache, saved_work
 from seamlight.datasets.labelled import read_labelled
 from seamlight.errors import ModelError
 from seamlight.models.card import MOST_HEADS, Check, Lineage, ModelCard, Thresholds, TrainingSet
@@ -43,7 +41,7 @@ def estimate(plan: Plan, on_progress: OnProgress = ignore, face_cache: FaceCache
     face_cache = face_cache or FaceCache()
     quick, thorough = (_Job(replace(plan, thorough=each), face_cache, on_progress) for each in (False, True))
     network, measurer = quick.parent_network(), quick.measurer()
-    crops = [measurer.key_crop(0)] * (16 if network.device.type == "cpu" else 128)
+    crops = [measurer.key_face(0)] * (16 if network.device.type == "cpu" else 128)
     features_of(network, crops[: len(crops) // 2], Progress(""))  # the first batch is slow
     began = time.perf_counter()
     features_of(network, crops, Progress("Timing this machine"), on_progress)
@@ -95,17 +93,16 @@ class _Job:
         return (measurer.crops + trained) * for_each_crop + fitting
 
     def run(self, out: Path) -> Adaptation:
-        # Two runs on the same files share their saved work, and the first to end removes it.
-        with FileLock(self._saved.with_suffix(".lock")):
-            return self._run(out)
-
-    def _run(self, out: Path) -> Adaptation:
         result = Adaptation(self._census, self._unreadable, rejected=self._census.shortfall)
         if result.rejected:
             return result
         measurer = self.measurer()
         if shortfall := replace(self._census, used=len(measurer.files_of(Role.UNKNOWN))).shortfall:
             return replace(result, rejected=f"{shortfall} The others are among the genuine files.")
+        with saved_work(self._saved, self._on_progress):
+            return self._adapt(measurer, result, out)
+
+    def _adapt(self, measurer: Measurer, result: Adaptation, out: Path) -> Adaptation:
         network, limits = self.parent_network(), self._plan.parent.card.thresholds
         first = table = measurer.measure(network, self._saved / "parent", "Measuring the faces", self._on_progress)
         checks: tuple[Check, ...] = ()
@@ -124,7 +121,6 @@ class _Job:
             result = replace(result, model=save_network(out, network, card), review=review)
         else:
             result = replace(result, rejected=" ".join(check.finding for check in checks if not check.passed))
-        shutil.rmtree(self._saved)
         doubtful = worth_checking(first, self._plan.parent.card.thresholds)
         return replace(result, checks=checks, worth_checking=tuple(measurer.files[row].path for row in doubtful))
 

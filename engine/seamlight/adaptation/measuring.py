@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -18,8 +18,7 @@ from seamlight.core.storage import staged
 from seamlight.datasets.blends import PLAIN
 from seamlight.datasets.degradations import h264, jpeg, resample
 from seamlight.datasets.pairs import BlendedPairs, Pool
-from seamlight.datasets.portraits import Portrait
-from seamlight.faces.geometry import crop_face
+from seamlight.faces.records import FaceInput
 from seamlight.models.card import Crop
 from seamlight.models.detector import Detector
 from seamlight.training.features import Features, features_of, joined
@@ -60,8 +59,8 @@ class Measurer:
     def files_of(self, role: Role) -> list[UsableFile]:
         return [self.files[row] for row in np.flatnonzero(self._roles == role)]
 
-    def key_crop(self, row: int) -> Picture:
-        return self._cut(self.files[row].portraits[0])
+    def key_face(self, row: int) -> FaceInput:
+        return self.files[row].portraits[0].as_input(self._crop)
 
     def measure(self, network: Detector, saved: Path, stage: str, on_progress: OnProgress) -> Table:
         """`saved` is a folder for this network alone. A second network is given the same trial pictures."""
@@ -87,22 +86,20 @@ class Measurer:
         genuine = rng.permutation(np.flatnonzero(self._roles == Role.GENUINE))[: 2 * self._trials // 3]
         return np.concatenate([genuine, rng.permutation(low)])[: self._trials]
 
-    def _file_crops(self) -> Iterator[Picture]:
+    def _file_crops(self) -> Iterator[FaceInput]:
         for file, count in zip(self.files, self._counts, strict=True):
             for index in np.linspace(0, len(file.portraits) - 1, count).astype(int):
-                crop = self._cut(file.portraits[index])
-                yield from (crop, crop[:, ::-1]) if self._effort.mirrored else (crop,)
+                yield (face := file.portraits[index].as_input(self._crop))
+                if self._effort.mirrored:
+                    yield face._replace(crop=face.crop[:, ::-1])
 
-    def _trial_crops(self, rows: Indices) -> Iterator[Picture]:
+    def _trial_crops(self, rows: Indices) -> Iterator[FaceInput]:
         faces, rng = [self.files[row].portraits[0] for row in rows], np.random.default_rng(0)
         for face in faces:
-            yield self._cut(Portrait(_passed_on(rng, face.picture), face.landmarks))
+            yield replace(face, picture=_passed_on(rng, face.picture)).as_input(self._crop)
         maker = BlendedPairs(Pool(faces), PLAIN)
-        for index in range(len(faces)):
-            yield self._cut(maker.forge(rng, index).forged)
-
-    def _cut(self, face: Portrait) -> Picture:
-        return crop_face(face.picture, face.region, self._crop.pixels, self._crop.margin)
+        for index, face in enumerate(faces):
+            yield replace(maker.forge(rng, index).forged, motion=face.motion).as_input(self._crop)
 
 
 def _passed_on(rng: Generator, picture: Picture) -> Picture:
@@ -113,12 +110,12 @@ def _passed_on(rng: Generator, picture: Picture) -> Picture:
 
 
 def _features(
-    network: Detector, crops: Iterable[Picture], saved: Path, start: Progress, on_progress: OnProgress
+    network: Detector, faces: Iterable[FaceInput], saved: Path, start: Progress, on_progress: OnProgress
 ) -> Features:
     parts: list[Features] = []
-    remaining = iter(crops)
+    remaining = iter(faces)
     while chunk := list(islice(remaining, _SAVE_EVERY)):
-        path = saved / hashlib.sha256(np.stack(chunk).tobytes()).hexdigest()[:32]
+        path = saved / hashlib.sha256(b"".join(part.tobytes() for face in chunk for part in face)).hexdigest()[:32]
         if not path.exists():
             progress = Progress(start.stage, start.done + _SAVE_EVERY * len(parts), start.total)
             with staged(path) as draft:

@@ -17,6 +17,7 @@ from seamlight.models.detector import Detector
 from seamlight.models.zone_head import with_parents_vote
 
 _NEW_ALARMS = FALSE_ALARM_RATE / 2  # the head's share; the parent has the rest
+_BY_CHANCE = 0.04
 _MARGIN = 0.15  # log-odds, for the luck of which files were held out
 
 
@@ -48,12 +49,15 @@ def propose(table: Table, fit: Fit, trust: float, parents: Thresholds) -> Propos
     calm = table.peaks(parent) < upper
     copies = table.of(Role.COPY)
     if referenced:
-        limits = (genuine, _NEW_ALARMS), (copies[np.isin(table.origins[copies], genuine)], FALSE_ALARM_RATE)
+        limits = [(genuine, _NEW_ALARMS), (copies[np.isin(table.origins[copies], genuine)], FALSE_ALARM_RATE)]
     else:
-        limits = (np.concatenate([unknown, genuine]), 0.0), (copies, FALSE_ALARM_RATE)
+        limits = [(np.concatenate([unknown, genuine]), 0.0), (copies, FALSE_ALARM_RATE)]
     # Where the parent flags nearly everything, little is left to go by, and the middle of the folder is the floor.
     floor = [] if referenced else [float(np.median(mixed[in_folder]))]
     bars = [passed_by(table.peaks(mixed)[rows[calm[rows]]], share) for rows, share in limits if calm[rows].any()]
+    strangers = unlike_the_genuine(fit) if referenced else unknown[:0]
+    if len(peaks := table.peaks(mixed)[strangers[calm[strangers]]]):
+        bars.append(float(peaks.max() + peaks.std() / 2))  # a few dozen files do not show the whole tail
     bar = max(bars + floor, default=float(mixed.max()))
     if len(quiet := unknown[calm[unknown]]):
         # The folder itself will be scored again, and having been learned from must not get more of it flagged.
@@ -63,6 +67,20 @@ def propose(table: Table, fit: Fit, trust: float, parents: Thresholds) -> Propos
     log_odds = with_parents_vote(torch.from_numpy(mixed * scale + bias), torch.from_numpy(parent), upper).numpy()
     thresholds = _thresholds(table, fit, log_odds, parents)
     return Proposal(fit, trust * scale, parent_weight * scale, bias, upper, log_odds, thresholds)
+
+
+def unlike_the_genuine(fit: Fit) -> Indices:
+    """The folder's files whose surroundings set them apart from the genuine footage, if there are more than by chance.
+
+    They come from a camera or a site that it lacks, so nothing shows what is normal for them.
+    """
+    unknown, genuine = fit.known.unknown, fit.known.genuine
+    rows = np.concatenate([unknown, genuine])
+    kernel = fit.control[np.ix_(rows, rows)]
+    means = np.where(np.isin(rows, unknown), 1 / len(unknown), -1 / len(genuine))
+    guesses = kernel @ means - kernel.diagonal() * means  # along the difference of the two means, each file left out
+    apart = unknown[guesses[: len(unknown)] > passed_by(guesses[len(unknown) :], _BY_CHANCE)]
+    return apart if len(apart) > 3 * _BY_CHANCE * len(unknown) else apart[:0]
 
 
 def starting_points(table: Table, genuine: Indices, parents: Thresholds) -> list[Thresholds]:

@@ -30,7 +30,10 @@ def review_of(table: Table, after_by_face: Floats, measurer: Measurer) -> Before
     order = np.argsort(rankdata(before) - rankdata(after))
     moved = tuple(
         Moved(
-            measurer.files[rows[index]].name, measurer.key_crop(rows[index]), float(before[index]), float(after[index])
+            measurer.files[rows[index]].name,
+            measurer.key_face(rows[index]).crop,
+            float(before[index]),
+            float(after[index]),
         )
         for index in (*order[: _MOST_MOVED // 2], *order[::-1][: _MOST_MOVED // 2])
     )

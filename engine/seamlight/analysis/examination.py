@@ -119,7 +119,7 @@ class Examination:
         tracks = self._tracker.link(survey.frame, moment, survey.detections)
         for track, face in zip(tracks, survey.detections, strict=True):
             sample = Sample(survey.frame, moment, face.box, face.region, None, face.declined, texture=face.texture)
-            future = None if face.crop is None else self._scorer.submit(face.crop)
+            future = self._scorer.submit(*face.input) if face.input else None
             yield time.monotonic() + _LONGEST_WAIT, track, sample, future
 
     def _collect(self, track: int, sample: Sample, future: Future[LogOdds] | None) -> None:
@@ -164,6 +164,4 @@ def _survey(
     rules: Rules,
 ) -> Iterator[Survey]:
     """Runs in the worker, so that only the worker loads the face finder."""
-    return survey(
-        hold(part), frames, crop.pixels, crop.margin, known, any_angle=rules > Rules.FIRST, after_cuts=after_cuts
-    )
+    return survey(hold(part), frames, crop.pixels, crop.margin, crop.motion, known, rules is Rules.FIRST, after_cuts)

@@ -22,7 +22,6 @@ from seamlight.models.card import ADDED, ANY_KIND, Thresholds
 
 FALSE_ALARM_RATE = 0.02
 CONFIRMING_SECONDS = 0.3
-_LEAST_SCATTER = 0.95  # of the spread between files, which the frames of one face seldom reach
 _CONFIRMING_SHARE = 0.25  # of a file's frames: a still, or an animation of a few frames, has no others to ask
 
 
@@ -41,7 +40,6 @@ def judge_tracks(
     )
     deviations = -NormalDist().inv_cdf(FALSE_ALARM_RATE / max(1, sum(each.seconds for each in series.values())))
     lower, upper = to_log_odds(thresholds.lower), to_log_odds(thresholds.upper)
-    least_scatter = _LEAST_SCATTER * thresholds.spread
     tracks = []
     for track, each in sorted(samples.items()):
         if track not in series:
@@ -51,7 +49,7 @@ def judge_tracks(
         # The correction fades out towards the lower threshold: a crowd is no reason to clear a face.
         average -= for_faces * float(np.interp(average, (lower, upper + for_faces), (0, 1)))
         score = to_score(max(average, series[track].peak() - for_windows))
-        short = series[track].outlying_stretches(upper, deviations, least_scatter) if rules > Rules.FIRST else ()
+        short = series[track].outlying_stretches(upper, deviations, thresholds.spread) if rules > Rules.FIRST else ()
         verdict = verdict_of(max([score, *(stretch.score for stretch in short)]), thresholds)
         if rules > Rules.FIRST and verdict.outcome is Outcome.FLAGGED and not _confirmed(each, thresholds, frames):
             verdict = Verdict(Outcome.INCONCLUSIVE, to_score(upper - 0.01))

@@ -14,6 +14,7 @@ WINDOW_SECONDS = 2.0
 SHORT_STRETCH_SECONDS = 0.6  # longer than a blink, and three samples at the dense rate
 _LONGEST_DIP = 0.35  # seconds: one sample at the dense rate does not end a short stretch
 _LEAST_REST = 1.0  # seconds of a track that a short stretch can be compared with
+_HEAD_SPREAD = 2.5  # one head's log-odds vary between files about so many times as much as their sum
 _MAD_PER_DEVIATION = NormalDist().inv_cdf(0.75)
 
 
@@ -52,17 +53,31 @@ class Series:
                 found.append(self._stretch(high[0], high[-1]))
         return tuple(found)
 
-    def outlying_stretches(self, upper: float, deviations: float, least_scatter: float) -> tuple[Stretch, ...]:
-        """Short stretches above the threshold that also stand `deviations` times its scatter above the track's rest."""
+    def outlying_stretches(self, upper: float, deviations: float, spread: float) -> tuple[Stretch, ...]:
+        """Short stretches above the threshold that also stand `deviations` times its scatter above the track's rest.
+
+        That may be in the score or in the head that raised it. The scatter is taken to be at least `spread`.
+        """
         runs, rest = list(self._high_runs(upper)), np.ones(len(self._samples), bool)
         for first, last in runs:
             rest[first : last + 1] = False
         if not runs or self._lengths[rest].sum() < _LEAST_REST:
             return ()
-        level = _median(self._log_odds[rest], self._lengths[rest])
-        scatter = _median(abs(self._log_odds[rest] - level), self._lengths[rest]) / _MAD_PER_DEVIATION
-        bar = to_score(max(upper, level + deviations * max(scatter, least_scatter)))
-        return tuple(stretch for run in runs if (stretch := self._stretch(*run)).score >= bar)
+        # The other heads hold a face's score up, so a leap in one head shows only faintly in the sum.
+        heads = np.array([[*map(to_log_odds, sample.heads.values())] for sample in self._samples]).T
+        columns = np.vstack([self._log_odds, heads if len(heads) > 1 else heads[:0]])
+        bars = []
+        for number, values in enumerate(columns[:, rest]):
+            level = _median(values, self._lengths[rest])
+            scatter = _median(abs(values - level), self._lengths[rest]) / _MAD_PER_DEVIATION
+            bars.append(level + deviations * max(scatter, spread * (_HEAD_SPREAD if number else 1)))
+
+        def stands_out(first: int, last: int) -> bool:
+            averages = np.average(columns[:, first : last + 1], 1, self._lengths[first : last + 1])
+            judged = [0, 1 + averages[1:].argmax()] if len(averages) > 1 else [0]
+            return averages[0] >= upper and any(averages[each] >= bars[each] for each in judged)
+
+        return tuple(self._stretch(*run) for run in runs if stands_out(*run))
 
     def _high_runs(self, upper: float) -> Iterator[tuple[int, int]]:
         """The first and last sample of each run that spends long enough above the threshold, in more than one frame."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 import platformdirs
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from seamlight.core.progress import OnProgress, Progress, ignore
 from seamlight.errors import SeamlightError
@@ -65,6 +65,23 @@ def _removed_afterwards(folder: Path, wait: int) -> Iterator[None]:
             shutil.rmtree(folder, ignore_errors=True)
             with suppress(PermissionError):  # on Windows, releasing it removes it
                 lock.unlink()
+
+
+@contextmanager
+def saved_work(folder: Path, on_progress: OnProgress = ignore) -> Iterator[None]:
+    """Keeps a job's checkpoints to one run at a time. They are removed if the block succeeds, and stay if not."""
+    lock = FileLock(folder.with_suffix(".lock"))
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0.5)
+        except Timeout:
+            on_progress(Progress("Waiting for another run on the same files"))
+    try:
+        folder.mkdir(exist_ok=True)
+        yield
+        shutil.rmtree(folder)
+    finally:
+        lock.release()
 
 
 @contextmanager

@@ -18,7 +18,9 @@ from seamlight.errors import MediaError, SeamlightError
 from seamlight.media.files import open_media
 from seamlight.runtime.worker import Worker
 lazy from seamlight.faces.finder import Search
+lazy from seamlight.faces.motion import motion_of
 lazy from seamlight.faces.quality import reason_to_decline
+lazy from seamlight.faces.reading import read_frames
 lazy from seamlight.faces.survey import shared_finder
 
 _QUALITIES = ("raw", "c23", "c40")
@@ -58,16 +60,16 @@ def collect_portraits(
             try:
                 for face in worker.stream(portraits_in, path.absolute(), frames_per_video, (twins or {}).get(path)):
                     versions = np.stack([face.picture] if face.twin is None else [face.picture, face.twin])
-                    places.append((path, store.tell(), versions.shape, face.landmarks))
+                    places.append((path, store.tell(), versions.shape, face.landmarks, face.motion))
                     store.write(versions.tobytes())
             except SeamlightError as error:
                 failures.append(Failure(path, str(error)))
         store.flush()
         pixels = np.memmap(store, np.uint8, "r") if places else b""
     found = defaultdict(list)
-    for path, offset, shape, landmarks in places:
-        picture, *twin = np.ndarray(shape, np.uint8, pixels, offset)
-        found[path].append(Portrait(picture, landmarks, *twin))
+    for path, offset, shape, landmarks, motion in places:
+        picture, *copy = np.ndarray(shape, np.uint8, pixels, offset)
+        found[path].append(Portrait(picture, landmarks, copy[0] if copy else None, motion))
     return dict(found), failures
 
 
@@ -76,15 +78,19 @@ def portraits_in(path: Path, frames: int, twin: Path | None = None) -> Iterator[
         source, other = stack.enter_context(open_media(path)), twin and stack.enter_context(open_media(twin))
         if other and (other.facts.width, other.facts.height) != (source.facts.width, source.facts.height):
             raise MediaError(f"its compressed version {twin} has another size")
-        for frame in source.scan(np.unique(np.linspace(0, source.facts.frames - 1, frames).astype(int)).tolist()):
-            picture = frame.picture()
-            for search in () if frame.damaged else (Search.WHOLE_PICTURE, Search.TILES):  # tiles add only small faces
-                usable = [f for f in shared_finder().find(picture, (), search) if not reason_to_decline(picture, f)]
+        chosen = np.unique(np.linspace(0, source.facts.frames - 1, frames).astype(int)).tolist()
+        finder, readings = (
+            shared_finder(),
+            stack.enter_context(closing(read_frames(source, chosen, None, motion=True))),
+        )
+        for index, picture, _, _, damaged, second in readings:
+            for search in () if damaged else (Search.WHOLE_PICTURE, Search.TILES):  # tiles add only small faces
+                usable = [face for face in finder.find(picture, (), search) if not reason_to_decline(picture, face)]
                 largest = max(usable, key=lambda face: face.region.side, default=None)
                 if largest and largest.landmarks is not None:
                     face = cut_portrait(picture, largest.landmarks)
-                    copy = cut_portrait(other.picture(frame.index), largest.landmarks).picture if other else None
-                    yield replace(face, twin=copy)
+                    copy = cut_portrait(other.picture(index), largest.landmarks).picture if other else None
+                    yield replace(face, twin=copy, motion=motion_of(finder, picture, second, largest.region))
                     break
 
 

@@ -24,6 +24,7 @@ class LabelledFile:
     group: str  # the method of a forgery, or the origin of a genuine file
     compression: str = ""
     scene: str = ""  # shared by an original and its forgeries
+    origin: str = ""  # who published it, where that is known
 
 
 def read_labelled(source: Path, split: str = "test") -> list[LabelledFile]:

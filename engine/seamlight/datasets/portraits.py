@@ -1,13 +1,14 @@
 """A face with its surroundings and landmarks: the raw material of training."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
 from seamlight.core.arrays import Floats, Picture
-from seamlight.faces.geometry import region_of
-from seamlight.faces.records import Region
+from seamlight.faces.geometry import crop_face, region_of
+from seamlight.faces.records import NO_MOTION, FaceInput, Region
+from seamlight.models.card import Crop
 
 _CONTEXT = 1.6
 _LARGEST_FACE = 220
@@ -18,10 +19,14 @@ class Portrait:
     picture: Picture
     landmarks: Floats
     twin: Picture | None = None  # the same pixels from a more compressed copy of the file, or an autoencoder
+    motion: Floats = field(default_factory=NO_MOTION.view)
 
     @property
     def region(self) -> Region:
         return region_of(self.landmarks)
+
+    def as_input(self, crop: Crop) -> FaceInput:
+        return FaceInput(crop_face(self.picture, self.region, crop.pixels, crop.margin), self.motion)
 
     def scaled(self, factor: float) -> Portrait:
         kernel = cv2.INTER_CUBIC if factor > 1 else cv2.INTER_AREA

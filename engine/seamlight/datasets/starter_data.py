@@ -49,7 +49,12 @@ def current(data: Path, medium: str, split: str) -> list[LabelledFile]:
     with (data / "current" / "index.tsv").open(encoding="utf-8") as listing:
         index = {data / "current" / row["file"]: row for row in csv.DictReader(listing, delimiter="\t")}
     return [
-        replace(file, group=file.group if file.forged else "genuine", scene=index[file.path]["pair"])
+        replace(
+            file,
+            group=file.group if file.forged else "genuine",
+            scene=index[file.path]["pair"],
+            origin=index[file.path]["repository"],
+        )
         for file in read_labelled(data / "current" / medium / split)
     ]
 
@@ -57,7 +62,9 @@ def current(data: Path, medium: str, split: str) -> list[LabelledFile]:
 def commercial_swaps(data: Path, split: str) -> list[LabelledFile]:
     """SDFVD's pairs: the odd ones to learn from, and the even ones to measure on."""
     files = ((file, int(file.path.stem.lstrip("vs"))) for file in read_labelled(data / "videos" / "sdfvd"))
-    return [replace(file, scene=f"sdfvd {pair}") for file, pair in files if pair % 2 == (split == "train")]
+    return [
+        replace(file, scene=f"sdfvd {pair}", origin="sdfvd") for file, pair in files if pair % 2 == (split == "train")
+    ]
 
 
 def people(data: Path, split: str, by: str = "gender") -> list[LabelledFile]:

@@ -118,8 +118,17 @@ def stretched(rng: Generator, face: Portrait) -> Picture:
     return np.asarray(cv2.warpPerspective(face.picture, matrix, size, borderMode=cv2.BORDER_REFLECT))
 
 
+def lens(rng: Generator, face: Portrait) -> Picture:
+    """The barrel or pincushion of a wide-angle lens, or of its correction, which leaves the corners black."""
+    x, y, side, _ = face.region
+    focal, (across, down) = side * rng.uniform(1.1, 2), rng.normal((x, y), 0.08 * side)
+    camera = np.array([[focal, 0, across], [0, focal, down], [0, 0, 1]])
+    return np.asarray(cv2.undistort(face.picture, camera, np.array([rng.uniform(-0.5, 1.2), 0, 0, 0])))
+
+
 TREATMENTS: dict[str, Callable[[Generator, Portrait], Picture]] = {
-    each.__name__: each for each in (grain, coloured_light, palette, infrared, make_up, sticker, retouched, stretched)
+    each.__name__: each
+    for each in (grain, coloured_light, palette, infrared, make_up, sticker, retouched, stretched, lens)
 }
 
 

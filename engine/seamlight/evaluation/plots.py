@@ -15,7 +15,7 @@ from seamlight.core.progress import OnProgress, Progress, ignore
 from seamlight.core.storage import staged
 from seamlight.evaluation import metrics
 from seamlight.evaluation.validation import Evaluation, Trial
-from seamlight.explain.views import scored_crop
+from seamlight.explain.views import scored_face
 from seamlight.models.file import Model
 from seamlight.models.networks import load_network, placed
 from seamlight.runtime.worker import Worker
@@ -85,6 +85,6 @@ def _embeddings(model: Model, device: str, on_progress: OnProgress, trials: Sequ
     network = placed(load_network(model).merged(), device)
     faces = [(trial.analysis.source, sample.frame, sample.region) for trial in trials if (sample := trial.key_sample)]
     with closing(Worker()) as worker:
-        crops = (worker.call(scored_crop, *face, model) for face in faces)
+        crops = (worker.call(scored_face, *face, model) for face in faces)
         zones = features_of(network, crops, Progress("Mapping features", 0, len(faces)), on_progress).zones
     return zones[:, -network.outline(model.card.crop.pixels).embedding.shape[1] :]  # each row ends with it

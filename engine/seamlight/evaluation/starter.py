@@ -14,7 +14,7 @@ from seamlight.datasets.facesets import collect_faces
 from seamlight.errors import SeamlightError
 from seamlight.evaluation import known_answer
 from seamlight.evaluation.validation import Evaluation, evaluate
-from seamlight.models.card import Thresholds, Validation
+from seamlight.models.card import VIDEO, Thresholds, Validation
 from seamlight.models.file import Model, write_model
 from seamlight.models.library import STARTER, installed
 from seamlight.training.job import train
@@ -26,7 +26,12 @@ _KINDS = {
     "animated": "animated photographs",
     "generated": "generated faces",
 }
-_HEADS = {"animated": ("generated",), "generated": ("generated", "portrait")}  # the others have one of their own name
+_HEADS = {
+    "swap": ("swap",),
+    "lip-sync": ("lip-sync", VIDEO),
+    "animated": ("generated", VIDEO),
+    "generated": ("generated", "portrait", VIDEO),
+}
 
 
 def build(data: Path, name: str, on_progress: OnProgress = ignore) -> Model:
@@ -89,7 +94,7 @@ def _with_kinds(limits: Thresholds, evaluations: Sequence[Evaluation]) -> Thresh
         or tally.flagged < tally.scored / 2
     }
     named = [
-        trial.analysis.verdict.most_like in _HEADS.get(trial.file.group, [trial.file.group])
+        trial.analysis.verdict.most_like in _HEADS[trial.file.group]
         for evaluation in evaluations
         for trial in evaluation.trials
         if trial.file.forged and trial.analysis.verdict.most_like

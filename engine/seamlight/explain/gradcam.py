@@ -9,6 +9,7 @@ from pytorch_grad_cam import GradCAM
 from torch.nn.functional import softplus
 
 from seamlight.core.arrays import Floats, Picture
+from seamlight.faces.records import NO_MOTION
 from seamlight.models.detector import feature_map
 from seamlight.models.file import Model
 from seamlight.models.networks import load_network
@@ -19,14 +20,19 @@ FULL_SCALE = 10.0  # the log-odds at which a patch is as hot as the scale goes
 class Explainer(GradCAM):
     def __init__(self, model: Model) -> None:
         network = load_network(model).merged()
-        layers = [*network.grad_cam_layers(), *(head.maps for head in network.added_heads)]
+        votes = [network.video_head.votes] if network.video_head else []
+        layers = [*network.grad_cam_layers(), *votes, *(head.maps for head in network.added_heads)]
+        # The package calls the network with the crops alone.
+        self._motion = NO_MOTION
+        network.register_forward_pre_hook(lambda network, crops: (*crops, torch.tensor(self._motion[None])))
         for layer in layers:
             # A frozen backbone gives no gradient. Starting one at each layer also counts no path twice.
             layer.register_forward_hook(lambda layer, inputs, output: output.detach().requires_grad_())
         super().__init__(network, layers, feature_map)
 
-    def grad_cam(self, crop: Picture) -> Floats:
+    def grad_cam(self, crop: Picture, motion: Floats = NO_MOTION) -> Floats:
         """A coarse 0..1 map over the crop."""
+        self._motion = motion
         # The slope of softplus is the score, so whatever raised a score that stayed low is drawn faintly.
         return np.asarray(self.forward(torch.tensor(crop[None]), [softplus]))
 

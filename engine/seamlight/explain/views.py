@@ -1,20 +1,23 @@
 """The pictures that the window and the report show of one face. These run in a worker process."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from seamlight.core.arrays import Picture
+from seamlight.errors import MediaError
 from seamlight.explain import colours
 from seamlight.explain.settings import WaveletSettings
 from seamlight.explain.texture import averaged_texture
 from seamlight.explain.wavelets import detail_map
 from seamlight.faces.geometry import crop_face, crop_transform
-from seamlight.faces.records import Region
+from seamlight.faces.motion import motion_of, second_frames, second_picture
+from seamlight.faces.records import NO_MOTION, FaceInput, Region
 from seamlight.media.facts import Part
-from seamlight.media.held import hold, picture_at
+from seamlight.media.held import frame_at, hold, picture_at
 from seamlight.models.file import Model
 lazy from seamlight.explain.gradcam import Explainer
 lazy from seamlight.faces.finder import Search
@@ -68,8 +71,15 @@ def _cut_out(picture: Picture, region: Region, margin: float) -> tuple[Picture, 
     return crop, region._replace(x=region.x - left, y=region.y - top)
 
 
-def scored_crop(part: Part, frame: int, region: Region, model: Model) -> Picture:
-    return crop_face(picture_at(part, frame), region, model.card.crop.pixels, model.card.crop.margin)
+def scored_face(part: Part, frame: int, region: Region, model: Model) -> FaceInput:
+    """Exactly what the detector was given."""
+    crop, picture, others = model.card.crop, picture_at(part, frame), []
+    for index in second_frames(hold(part).times, frame) if crop.motion else ():
+        with suppress(MediaError):
+            others.append(frame_at(part, index))
+    second = second_picture(picture, others)
+    motion = NO_MOTION if second is None else motion_of(shared_finder(), picture, second, region)
+    return FaceInput(crop_face(picture, region, crop.pixels, crop.margin), motion)
 
 
 def usable_face_near(part: Part, frame: int, guess: Region) -> Region | None:
@@ -79,9 +89,9 @@ def usable_face_near(part: Part, frame: int, guess: Region) -> Region | None:
     return next((f.region for f in faces if f.region.distance(guess) < 0.5 and not reason_to_decline(picture, f)), None)
 
 
-def heat_view(view: FaceView, crop: Picture, model: Model) -> HeatView:
+def heat_view(view: FaceView, face: FaceInput, model: Model) -> HeatView:
     region = view.region._replace(x=view.region.x - view.left, y=view.region.y - view.top)
-    layer = _heat_layer(crop, region, view.untouched.shape[1::-1], model)
+    layer = _heat_layer(face, region, view.untouched.shape[1::-1], model)
     return HeatView(colours.over_grey(view.untouched, layer), layer)
 
 
@@ -89,12 +99,12 @@ def centred_heat(part: Part, frame: int, region: Region, model: Model, scale: fl
     """Grad-CAM as an RGBA square around the face's centre, at `scale` times the picture's size."""
     side = max(2, round(region.side * _CONTEXT * scale))
     own = Region(side / 2, side / 2, region.side * scale, region.angle)
-    return _heat_layer(scored_crop(part, frame, region, model), own, (side, side), model)
+    return _heat_layer(scored_face(part, frame, region, model), own, (side, side), model)
 
 
-def _heat_layer(crop: Picture, region: Region, size: Sequence[int], model: Model) -> Picture:
-    pixels = crop.shape[0]
-    heat = cv2.resize(_explainer(model).grad_cam(crop), (pixels, pixels), interpolation=cv2.INTER_CUBIC)
+def _heat_layer(face: FaceInput, region: Region, size: Sequence[int], model: Model) -> Picture:
+    pixels = len(face.crop)
+    heat = cv2.resize(_explainer(model).grad_cam(*face), (pixels, pixels), interpolation=cv2.INTER_CUBIC)
     to_crop, flags = crop_transform(region, pixels, model.card.crop.margin), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return colours.heat_layer(cv2.warpAffine(heat, to_crop, size, flags=flags).clip(0, 1))
 

@@ -34,3 +34,6 @@ class FaceFinder(Protocol):
         memory: TileMemory | None = None,
     ) -> list[Face]:
         """Faces from left to right. `known` gives where faces were in a nearby frame."""
+
+    def landmarks(self, picture: Picture, region: Region) -> Floats | None:
+        """Those of a face that is known to be at `region`, in a single look."""

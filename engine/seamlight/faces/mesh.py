@@ -18,3 +18,18 @@ BELOW_BROWS = [*OVAL[3:16], 71, 104, 333, 301]
 INNER_FACE = [70, 105, 334, 300, 346, 411, 430, 199, 210, 187, 117]
 LOWER_FACE = [195, *OVAL[5:14], 123, 352]
 MOUTH = [2, 206, 426, 432, 424, 200, 204, 212]
+
+# The parts whose motion is measured.
+MOVING_PARTS = (
+    [*OVAL[:3], *OVAL[-2:]],  # forehead
+    [*OVAL[3:7], *OVAL[12:16]],  # sides
+    OVAL[7:12],  # chin
+    BROWS,
+    [33, 133, 362, 263],  # corners of the eyes
+    [159, 145, 386, 374],  # lids
+    NOSE,
+    [61, 291, 78, 308],  # corners of the mouth
+    [39, 0, 269, 81, 13, 311],  # upper lip
+    [405, 17, 181, 402, 14, 178],  # lower lip
+    [50, 280],  # cheeks
+)

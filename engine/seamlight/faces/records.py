@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+import numpy as np
+
 from seamlight.core.arrays import Floats, Picture
+from seamlight.faces.mesh import MOVING_PARTS
+
+# A face's motion is a row of distances: the head's six degrees of freedom, then how far each part moved within the
+# head, then how far each moved across the picture.
+WITHIN_THE_HEAD = slice(6, 6 + len(MOVING_PARTS))
+NO_MOTION = np.zeros(6 + 2 * len(MOVING_PARTS), np.float32)
 
 
 class Box(NamedTuple):
@@ -51,6 +59,13 @@ class Cut(NamedTuple):
     after: int
 
 
+class FaceInput(NamedTuple):
+    """All that a detector is given of one face in one frame."""
+
+    crop: Picture
+    motion: Floats = NO_MOTION
+
+
 @dataclass(frozen=True, slots=True)
 class Detection:
     """One face in one frame."""
@@ -58,7 +73,7 @@ class Detection:
     box: Box
     region: Region
     declined: Decline | None
-    crop: Picture | None  # None where declined
+    input: FaceInput | None  # None where declined
     appearance: Floats  # the colours of face, hair and collar, for telling people apart
     texture: float | None = None  # see `texture.texture_level`
 

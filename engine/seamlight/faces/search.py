@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from seamlight.core.arrays import Picture
+from seamlight.core.arrays import Floats, Picture
 from seamlight.faces.finder import Face, Search
 from seamlight.faces.fitting import LIKELY, SAME_FACE, detect_close_up, fit_mesh
 from seamlight.faces.networks import FaceNetworks
@@ -52,6 +52,10 @@ class MeshFinder:
             if search is Search.TILES:
                 faces = with_rotated_search(self._networks, picture, faces, roomy)
         return sorted(faces, key=lambda face: face.region.x)
+
+    def landmarks(self, picture: Picture, region: Region) -> Floats | None:
+        face = self._networks.mesh(picture, region)
+        return face.landmarks if face else None
 
 
 class _UprightSearch:

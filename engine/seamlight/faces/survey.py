@@ -8,15 +8,16 @@ from functools import cache
 import cv2
 import numpy as np
 
-from seamlight.core.arrays import Picture
 from seamlight.errors import MediaError
+from seamlight.faces.cuts import CutFinder
 from seamlight.faces.finder import Face, FaceFinder, Search
 from seamlight.faces.geometry import box_of, crop_face
 from seamlight.faces.likeness import colours_of
+from seamlight.faces.motion import motion_of
 from seamlight.faces.networks import FaceNetworks
 from seamlight.faces.quality import reason_to_decline
-from seamlight.faces.reading import read_frames
-from seamlight.faces.records import Decline, Detection, Region, Survey
+from seamlight.faces.reading import Reading, read_frames
+from seamlight.faces.records import Decline, Detection, FaceInput, Region, Survey
 from seamlight.faces.search import MeshFinder
 from seamlight.faces.texture import texture_level
 from seamlight.faces.tiles import TileMemory
@@ -44,8 +45,9 @@ def survey(
     frames: Sequence[int],
     pixels: int,
     margin: float,
+    motion: bool,
     known: Mapping[int, Sequence[Region]] | None,
-    any_angle: bool = True,
+    legacy: bool = False,
     after_cuts: Container[int] = (),
 ) -> Iterator[Survey]:
     """`known` is None on the first pass, which also watches for cuts. Later it holds the faces near each frame.
@@ -54,10 +56,11 @@ def survey(
     """
     tile_every = min(_TILE_SECONDS, source.facts.duration / 3)
     tiled_at = seen_at = -math.inf
-    finder, memory = shared_finder(any_angle), TileMemory()
+    finder, memory = shared_finder(not legacy), TileMemory()
     followed: list[Region] = []
-    with closing(read_frames(source, frames, watch=known is None)) as readings:
-        for index, picture, cuts, decoded, damaged in readings:
+    with closing(read_frames(source, frames, CutFinder(legacy) if known is None else None, motion)) as readings:
+        for reading in readings:
+            index, picture, cuts, decoded, damaged, _ = reading
             time = float(source.times[index])
             new_shot = bool(cuts) or index in after_cuts
             if new_shot or time - seen_at > _FOLLOW_SECONDS:
@@ -69,18 +72,18 @@ def survey(
             faces = finder.find(picture, followed, Search.TILES if tiles else Search.WHOLE_PICTURE, memory)
             if len(faces) > MOST_FACES:
                 raise MediaError(f"frame {index} holds more than the limit of {MOST_FACES} faces")
-            detections = tuple(_describe(picture, face, damaged, pixels, margin) for face in faces)
+            detections = tuple(_describe(finder, reading, face, pixels, margin) for face in faces)
             yield Survey(index, detections, cuts, decoded, damaged)
             followed = [face.region for face in faces]
             seen_at, tiled_at = time, time if tiles else tiled_at
 
 
-def _describe(picture: Picture, face: Face, damaged: bool, pixels: int, margin: float) -> Detection:
-    # Rounded here, so that the stored numbers give back exactly the crop that was scored.
-    region = Region(*(round(float(value), 2) for value in face.region))
+def _describe(finder: FaceFinder, reading: Reading, face: Face, pixels: int, margin: float) -> Detection:
+    # Rounded here, so that the stored numbers give back exactly what was scored.
+    picture, region = reading.picture, Region(*(round(float(value), 2) for value in face.region))
     corners = np.array([region[:2]]) + np.array([[-0.5], [0.5]]) * region.side
     box = box_of(corners if face.landmarks is None else face.landmarks, picture.shape[1], picture.shape[0])
-    declined = Decline.DAMAGED if damaged else reason_to_decline(picture, face)
-    crop = None if declined else crop_face(picture, region, pixels, margin)
-    texture = None if declined else texture_level(picture, region)
-    return Detection(box, region, declined, crop, colours_of(picture, region), texture)
+    if declined := Decline.DAMAGED if reading.damaged else reason_to_decline(picture, face):
+        return Detection(box, region, declined, None, colours_of(picture, region))
+    given = FaceInput(crop_face(picture, region, pixels, margin), motion_of(finder, picture, reading.second, region))
+    return Detection(box, region, None, given, colours_of(picture, region), texture_level(picture, region))

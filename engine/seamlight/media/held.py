@@ -88,6 +88,11 @@ def first_readable(path: Path) -> tuple[Part, MediaFacts]:
     raise failures[0]
 
 
+def frame_at(part: Part, index: int) -> Frame:
+    hold(part)
+    return _held[part].frame(index)
+
+
 def picture_at(part: Part, index: int) -> Picture:
     hold(part)
     return _held[part].picture(index)

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from seamlight.core.arrays import Picture
 from seamlight.errors import ModelError
+from seamlight.faces.records import FaceInput
 from seamlight.models.detector import Detector
 
 
@@ -25,22 +25,25 @@ def moved[T: torch.nn.Module](network: T, device: torch.device) -> T:
         raise ModelError("the GPU has no memory left for the detector: free some, or use --device cpu") from error
 
 
-def as_batch(crops: Sequence[Picture], device: torch.device) -> Tensor:
-    batch = torch.from_numpy(np.stack(crops))
-    return batch.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else batch.to(device)
+def as_batch(faces: Sequence[FaceInput], device: torch.device) -> list[Tensor]:
+    """Their crops and their motion."""
+    stacks = [torch.from_numpy(np.stack(each)) for each in zip(*faces, strict=True)]
+    if device.type == "cuda":
+        return [each.pin_memory().to(device, non_blocking=True) for each in stacks]
+    return [each.to(device) for each in stacks]
 
 
-def within_memory[T](run: Callable[[Sequence[Picture]], T], crops: Sequence[Picture]) -> list[T]:
+def within_memory[T](run: Callable[[Sequence[FaceInput]], T], faces: Sequence[FaceInput]) -> list[T]:
     """What `run` gives for the whole batch or, if the GPU runs out of memory, for each of its parts."""
     try:
-        return [run(crops)]
+        return [run(faces)]
     except RuntimeError as error:
         if not out_of_memory(error):
             raise
-        if len(crops) == 1:
+        if len(faces) == 1:
             raise ModelError("the GPU has no memory left for even one face: free some, or use --device cpu") from error
     # Outside the handler, whose traceback holds on to the failed batch's activations.
-    return within_memory(run, crops[: len(crops) // 2]) + within_memory(run, crops[len(crops) // 2 :])
+    return within_memory(run, faces[: len(faces) // 2]) + within_memory(run, faces[len(faces) // 2 :])
 
 
 def cpu_autocast(network: torch.nn.Module) -> torch.autocast:

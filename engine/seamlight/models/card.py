@@ -9,6 +9,7 @@ FORMAT_VERSION = 4
 
 MOST_HEADS = 16  # of its own, and as many added ones
 ANY_KIND = "forgery"  # the name of a head that stands alone
+VIDEO = "video"  # the name of the head that judges only faces that move
 ADDED = "added"  # the start of the name of each head that an adaptation adds
 
 Kind = Literal["low_rank_vit", "classifier", "two_branch"]
@@ -31,11 +32,12 @@ class Backbone:
 class Crop:
     pixels: Annotated[int, Meta(ge=32, le=1024)] = 160
     margin: Annotated[float, Meta(ge=0.5, le=3)] = 1.05  # the crop's side, in face heights
+    motion: bool = False  # whether the face's motion is measured too
 
 
 @dataclass(frozen=True)
-class SecondBackbone:
-    """A ViT that stays as published, with a linear probe whose log-odds are added to the heads'."""
+class VideoBackbone:
+    """The ViT that the video head reads, which stays as published."""
 
     backbone: Backbone
     blocks: Blocks
@@ -50,7 +52,7 @@ class Architecture:
     patch_depth: Annotated[int, Meta(ge=1, le=48)] = 8  # the block whose patches are judged one by one
     rank: Annotated[int, Meta(ge=1, le=256)] = 8
     heads: Annotated[tuple[str, ...], Meta(max_length=MOST_HEADS)] = ()  # the kinds of forgery; none before format 4
-    second: SecondBackbone | None = None
+    video: VideoBackbone | None = None
     # Of two_branch:
     frequency_channels: Annotated[int, Meta(ge=64, le=2048, multiple_of=64)] = 768
     frequency_depth: Annotated[int, Meta(ge=1, le=12)] = 4
@@ -62,7 +64,8 @@ class Architecture:
 
     @property
     def head_names(self) -> tuple[str, ...]:
-        return *(self.heads or (ANY_KIND, *self.probes)), *(f"{ADDED} {n + 1}" for n in range(self.readouts))
+        added = (f"{ADDED} {n + 1}" for n in range(self.readouts))
+        return *(self.heads or (ANY_KIND, *self.probes)), *([VIDEO] if self.video else []), *added
 
 
 @dataclass(frozen=True)
@@ -161,5 +164,5 @@ class ModelCard:
 
     @property
     def backbones(self) -> tuple[Backbone, ...]:
-        second = self.architecture.second
-        return (self.backbone, second.backbone) if second else (self.backbone,)
+        video = self.architecture.video
+        return (self.backbone, video.backbone) if video else (self.backbone,)

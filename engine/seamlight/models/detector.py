@@ -17,10 +17,14 @@ class Outputs(NamedTuple):
     embedding: Tensor  # N × D: what the decision is made from
     heads: Tensor  # N × H log-odds, in the order of `Architecture.head_names`
     log_odds: Tensor  # N: the heads, fused
+    summary: Tensor  # what an added head reads beside the stages: the embedding, and any video head's texture
 
 
 class Detector(nn.Module, ABC):
-    """Takes crops as they are cut (N × H × W × 3, 8-bit RGB) and gives the log-odds that each is forged."""
+    """Takes crops as they are cut (N × H × W × 3, 8-bit RGB) and gives the log-odds that each is forged.
+
+    Without their `motion`, the faces are taken to be stills.
+    """
 
     _mean: Tensor
     _spread: Tensor
@@ -29,6 +33,7 @@ class Detector(nn.Module, ABC):
     def __init__(self, backbone: Any) -> None:
         super().__init__()
         self.add_module("readouts", nn.ModuleList())  # the name of the added heads in model files
+        self.video_head: Any = None  # a `VideoHead`, if it has one
         for name, key in (("_mean", "mean"), ("_spread", "std")):
             self.register_buffer(name, torch.tensor(backbone.pretrained_cfg[key]).view(3, 1, 1), persistent=False)
 
@@ -41,13 +46,17 @@ class Detector(nn.Module, ABC):
         """One `ZoneHead` for each adaptation, oldest first."""
         return self.get_submodule("readouts")
 
-    def forward(self, crops: Tensor) -> Tensor:
-        return self.outputs(crops).log_odds
+    def forward(self, crops: Tensor, motion: Tensor | None = None) -> Tensor:
+        return self.outputs(crops, motion).log_odds
 
-    def outputs(self, crops: Tensor) -> Outputs:
+    def outputs(self, crops: Tensor, motion: Tensor | None = None) -> Outputs:
         stages, embedding, own = self._run(crops)
-        heads = torch.cat([own, *(head(stages, embedding)[:, None] for head in self.added_heads)], 1)
-        return Outputs(stages, embedding, heads, self.fuse(heads))
+        summary = embedding
+        if self.video_head:
+            own, texture = self.video_head(crops, motion, own)
+            summary = torch.cat([embedding, texture], 1)
+        heads = torch.cat([own, *(head(stages, summary)[:, None] for head in self.added_heads)], 1)
+        return Outputs(stages, embedding, heads, self.fuse(heads), summary)
 
     def fuse(self, heads: Tensor) -> Tensor:
         """The kinds of forgery exclude one another, so their odds add up. Each added head then amends the result."""
@@ -63,7 +72,7 @@ class Detector(nn.Module, ABC):
 
     def add_head(self, pixels: int, kind: type[ZoneHead] = ZoneHead) -> ZoneHead:
         blank = self.outline(pixels)
-        head = kind([stage.shape[1] for stage in blank.stages], blank.embedding.shape[1]).to(self.device)
+        head = kind([stage.shape[1] for stage in blank.stages], blank.summary.shape[1]).to(self.device)
         self.added_heads.append(head)
         return head
 
@@ -95,8 +104,8 @@ class Scoring(nn.Module):
         super().__init__()
         self.detector = detector.merged()
 
-    def forward(self, crops: Tensor) -> Tensor:
-        outputs = self.detector.outputs(crops)
+    def forward(self, crops: Tensor, motion: Tensor | None = None) -> Tensor:
+        outputs = self.detector.outputs(crops, motion)
         novelty = self.detector.novelty_of(outputs.embedding)
         return torch.cat([outputs.log_odds[:, None], novelty[:, None], outputs.heads], 1).float()
 

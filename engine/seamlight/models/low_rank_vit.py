@@ -11,7 +11,6 @@ import torch
 from torch import Tensor, nn
 
 from seamlight.models.card import Architecture
-from seamlight.models.linear_probe import LinearProbe
 from seamlight.models.low_rank import AdaptedVit, layer_normed
 from seamlight.models.novelty import Novelty
 
@@ -45,7 +44,6 @@ class LowRankVit(AdaptedVit):
         self.register_buffer("scale", torch.ones(heads))
         self.register_buffer("bias", torch.zeros(heads))
         self.novelty = Novelty(width)
-        self.second: LinearProbe | None = None
 
     def read(self, crops: Tensor, kept: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """What the heads judge: the patches (N × patches × 2D) and the class token (N × D)."""
@@ -73,16 +71,13 @@ class LowRankVit(AdaptedVit):
 
     def grad_cam_layers(self) -> list[nn.Module]:
         # The class token gathers its evidence over every block after those whose patches are judged.
-        own = [*(block.norm1 for block in self.vit.blocks[self._patch_depth :]), self.patch_tokens]
-        return [*own, self.second.votes] if self.second else own
+        return [*(block.norm1 for block in self.vit.blocks[self._patch_depth :]), self.patch_tokens]
 
     def _run(self, crops: Tensor) -> tuple[list[Tensor], Tensor, Tensor]:
         by_block, token = self.encode(crops)
         patches, face = self._standardised(*self._read(by_block, token))
         opinions = self._judge(patches, face)
         heads = (opinions.pooled + opinions.face) / 2 * self.scale + self.bias
-        if self.second:
-            heads = heads + self.second(crops)
         return self.stages(by_block), torch.cat([patches.mean(1), face], 1), heads
 
     def _read(self, by_block: list[Tensor], token: Tensor) -> tuple[Tensor, Tensor]:

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from seamlight.core.progress import OnProgress, ignore
 from seamlight.errors import BackboneError, ModelError, SeamlightError
-from seamlight.models import legacy
+from seamlight.models import legacy, video_head
 from seamlight.models.backbones import backbone_files
 from seamlight.models.batching import moved
 from seamlight.models.card import Architecture, Backbone, Crop, ModelCard
@@ -19,7 +19,6 @@ from seamlight.models.classifier import Classifier, TwoBranch
 from seamlight.models.detector import Detector
 from seamlight.models.devices import best_device
 from seamlight.models.file import LARGEST_MODEL, Model, write_model
-from seamlight.models.linear_probe import LinearProbe
 from seamlight.models.low_rank_vit import LowRankVit
 from seamlight.models.zone_head import ZoneHead
 
@@ -36,11 +35,11 @@ def build_network(architecture: Architecture, backbone: Backbone, crop: Crop, *w
             network = Classifier(body)
         case "two_branch":
             network = TwoBranch(body, architecture, crop.pixels)
-    if second := architecture.second:
-        if not isinstance(network, LowRankVit):
-            raise ModelError("only low_rank_vit with named heads can have a second backbone")
-        vit = _backbone(second.backbone, crop, max(second.blocks), *weights[1:])
-        network.second = LinearProbe(vit, second.blocks, len(architecture.heads))
+    if video := architecture.video:
+        vit = _backbone(video.backbone, Crop(video_head.PIXELS), max(video.blocks), *weights[1:])
+        network.video_head = video_head.VideoHead(
+            vit, video.blocks, len(architecture.head_names) - architecture.readouts - 1
+        )
     for index in range(architecture.readouts):
         network.add_head(crop.pixels, legacy.Allowance if index in architecture.allowances else ZoneHead)
     return network

@@ -9,9 +9,10 @@ from pathlib import Path
 
 lazy import torch
 
-from seamlight.core.arrays import Picture
+from seamlight.core.arrays import Floats, Picture
 from seamlight.core.progress import OnProgress, Progress
 from seamlight.errors import ModelError
+from seamlight.faces.records import NO_MOTION
 from seamlight.models.backbones import backbone_files
 from seamlight.models.file import Model
 from seamlight.models.scorer import LogOdds, Runtime, Scorer
@@ -40,17 +41,17 @@ class OpenVinoScorer(Scorer):
             self._idle.put(compiled.create_infer_request())
         self._pool = ThreadPoolExecutor(streams, "scorer")
 
-    def submit(self, crop: Picture) -> Future[LogOdds]:
-        return self._pool.submit(self._score, crop)
+    def submit(self, crop: Picture, motion: Floats = NO_MOTION) -> Future[LogOdds]:
+        return self._pool.submit(self._score, crop, motion)
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
 
-    def _score(self, crop: Picture) -> LogOdds:
+    def _score(self, crop: Picture, motion: Floats) -> LogOdds:
         request = self._idle.get()
         try:
             with _bindings:
-                request.start_async([crop[None]])
+                request.start_async([crop[None], motion[None]])
             request.wait()
             with _bindings:
                 return self._named(request.get_output_tensor().data[0].tolist())
@@ -77,8 +78,9 @@ def _convert(model: Model, compilation: Compilation, on_progress: OnProgress) ->
     on_progress(Progress(stage, 0, 3))
     network = Scoring(load_network(model))
     on_progress(Progress(stage, 1, 3))
-    example = torch.zeros(1, model.card.crop.pixels, model.card.crop.pixels, 3, dtype=torch.uint8)
+    pixels = model.card.crop.pixels
+    example = torch.zeros(1, pixels, pixels, 3, dtype=torch.uint8), torch.zeros(1, len(NO_MOTION))
     with torch.no_grad():
-        converted = ov.convert_model(torch.export.export(network, (example,)), input=[example.shape])
+        converted = ov.convert_model(torch.export.export(network, example), input=[each.shape for each in example])
     on_progress(Progress(stage, 2, 3))
     compilation.store(converted)

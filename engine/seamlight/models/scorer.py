@@ -5,7 +5,8 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from seamlight.core.arrays import Picture
+from seamlight.core.arrays import Floats, Picture
+from seamlight.faces.records import NO_MOTION
 from seamlight.models.file import Model
 
 TOLERANCE = 0.02
@@ -39,7 +40,7 @@ class Scorer(ABC):
         self._head_names = model.card.architecture.head_names
 
     @abstractmethod
-    def submit(self, crop: Picture) -> Future[LogOdds]: ...
+    def submit(self, crop: Picture, motion: Floats = NO_MOTION) -> Future[LogOdds]: ...
 
     @abstractmethod
     def close(self) -> None: ...

@@ -8,15 +8,16 @@ from itertools import chain
 
 import torch
 
-from seamlight.core.arrays import Picture
+from seamlight.core.arrays import Floats, Picture
 from seamlight.core.progress import OnProgress
+from seamlight.faces.records import NO_MOTION, FaceInput
 from seamlight.models.batching import as_batch, moved, within_memory
 from seamlight.models.detector import Scoring
 from seamlight.models.file import Model
 from seamlight.models.networks import load_network, torch_device
 from seamlight.models.scorer import LogOdds, Runtime, Scorer
 
-Request = tuple[Picture, Future[LogOdds]]
+Request = tuple[FaceInput, Future[LogOdds]]
 
 
 class TorchScorer(Scorer):
@@ -35,11 +36,11 @@ class TorchScorer(Scorer):
         self._thread = threading.Thread(target=self._serve, name="scorer", daemon=True)
         self._thread.start()
 
-    def submit(self, crop: Picture) -> Future[LogOdds]:
+    def submit(self, crop: Picture, motion: Floats = NO_MOTION) -> Future[LogOdds]:
         future: Future[LogOdds] = Future()
         if self._closing:
             future.cancel()
-        self._requests.put((crop, future))
+        self._requests.put((FaceInput(crop, motion), future))
         return future
 
     def close(self) -> None:
@@ -53,18 +54,18 @@ class TorchScorer(Scorer):
             while len(waiting) < self._largest_batch and not self._requests.empty():
                 waiting.append(self._requests.get())
             batch = []
-            for crop, future in filter(None, waiting):
+            for face, future in filter(None, waiting):
                 if self._closing:
                     future.cancel()
                 if future.set_running_or_notify_cancel():
-                    batch.append((crop, future))
+                    batch.append((face, future))
             self._answer(batch)
 
     def _answer(self, batch: list[Request]) -> None:
         if not batch:
             return
         try:
-            parts = within_memory(self._score, [crop for crop, _ in batch])
+            parts = within_memory(self._score, [face for face, _ in batch])
         except Exception as error:
             for _, future in batch:
                 future.set_exception(error)
@@ -74,6 +75,6 @@ class TorchScorer(Scorer):
         for (_, future), row in zip(batch, chain(*parts), strict=True):
             future.set_result(self._named(row))
 
-    def _score(self, crops: Sequence[Picture]) -> list[list[float]]:
+    def _score(self, faces: Sequence[FaceInput]) -> list[list[float]]:
         with torch.inference_mode(), torch.autocast("cuda", torch.float16, enabled=self._half):
-            return self._network(as_batch(crops, self._device)).tolist()
+            return self._network(*as_batch(faces, self._device)).tolist()

@@ -32,12 +32,12 @@ def _on_grid(stage: Tensor) -> Tensor:
     return standard if standard.shape[-1] == GRID else pooled(standard, GRID)
 
 
-def zone_features(stages: Sequence[Tensor], embedding: Tensor) -> tuple[Tensor, Tensor]:
+def zone_features(stages: Sequence[Tensor], summary: Tensor) -> tuple[Tensor, Tensor]:
     """The rows that the head is linear in, and their part from the surroundings, which a forgery leaves alone."""
-    weights = _zone_weights().to(embedding.device)
+    weights = _zone_weights().to(summary.device)
     means = [torch.einsum("nchw,zhw->nzc", _on_grid(stage), weights) for stage in stages]
     surroundings = torch.cat([each[:, 0] for each in means[:3]], 1)
-    return torch.cat([*(each.flatten(1) for each in means), embedding.float()], 1), surroundings
+    return torch.cat([*(each.flatten(1) for each in means), summary.float()], 1), surroundings
 
 
 def with_parents_vote(own: Tensor, parent: Tensor, threshold: Tensor | float) -> Tensor:
@@ -62,13 +62,13 @@ class ZoneHead(nn.Module):
         self.register_buffer("mix", torch.zeros(2))  # the weight of the parent's log-odds, and its threshold
         self.register_buffer("_zones", _zone_weights() * GRID**2, persistent=False)
 
-    def forward(self, stages: Sequence[Tensor], embedding: Tensor) -> Tensor:
+    def forward(self, stages: Sequence[Tensor], summary: Tensor) -> Tensor:
         *by_stage, whole = self.weights.split(self._sizes)
         local = self.offsets[:-1, None, None] + sum(
             functional.conv2d(_on_grid(stage), weights.view(len(ZONES), -1, 1, 1)).float()
             for weights, stage in zip(by_stage, stages, strict=True)
         )
-        overall = (embedding.float() * whole).sum(1) + self.offsets[-1]
+        overall = (summary.float() * whole).sum(1) + self.offsets[-1]
         evidence: Tensor = self.maps((local * self._zones).sum(1, keepdim=True) + overall[:, None, None, None])
         return evidence.mean((1, 2, 3))
 

@@ -17,7 +17,7 @@ from seamlight.core.arrays import Floats, Picture
 from seamlight.errors import MediaError, SeamlightError
 from seamlight.explain import colours
 from seamlight.explain.settings import TEXTURE, WaveletSettings
-from seamlight.explain.views import averaged_view, face_view, heat_view, scored_crop
+from seamlight.explain.views import averaged_view, face_view, heat_view, scored_face
 from seamlight.media.coding import coding_of
 from seamlight.media.facts import Part
 from seamlight.media.held import hold
@@ -54,7 +54,7 @@ def write_key_frame(
     view = face_view(part, sample.frame, sample.region, WaveletSettings())
     pictures = {"untouched": view.untouched}
     if model:
-        pictures["grad-cam"] = heat_view(view, scored_crop(part, sample.frame, sample.region, model), model).over_face
+        pictures["grad-cam"] = heat_view(view, scored_face(part, sample.frame, sample.region, model), model).over_face
         pictures["combined"] = view.detail
         pictures["texture"] = face_view(part, sample.frame, sample.region, WaveletSettings(band=TEXTURE)).detail
         if len(around) > 1:

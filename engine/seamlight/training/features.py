@@ -10,8 +10,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from seamlight.core.arrays import Floats, Picture
+from seamlight.core.arrays import Floats
 from seamlight.core.progress import OnProgress, Progress, ignore
+from seamlight.faces.records import FaceInput
 from seamlight.models.batching import as_batch, cpu_autocast, within_memory
 from seamlight.models.detector import Detector
 from seamlight.models.zone_head import zone_features
@@ -37,10 +38,10 @@ def joined(parts: Sequence[Features]) -> Features:
 
 
 def features_of(
-    network: Detector, crops: Iterable[Picture], stage: Progress, on_progress: OnProgress = ignore
+    network: Detector, faces: Iterable[FaceInput], stage: Progress, on_progress: OnProgress = ignore
 ) -> Features:
-    """`stage` is the progress before the first crop."""
-    parts, done, remaining = [], stage.done, iter(crops)
+    """`stage` is the progress before the first face."""
+    parts, done, remaining = [], stage.done, iter(faces)
     while batch := list(islice(remaining, 8 if network.device.type == "cpu" else 64)):
         on_progress(Progress(stage.stage, done, stage.total))
         parts += within_memory(partial(_measure, network), batch)
@@ -49,11 +50,11 @@ def features_of(
 
 
 @torch.inference_mode()
-def _measure(network: Detector, crops: Sequence[Picture]) -> Features:
+def _measure(network: Detector, faces: Sequence[FaceInput]) -> Features:
     with cpu_autocast(network):
-        outputs = network.outputs(as_batch(crops, network.device))
+        outputs = network.outputs(*as_batch(faces, network.device))
     return Features(
-        *(each.cpu().numpy() for each in (*zone_features(outputs.stages, outputs.embedding), outputs.log_odds))
+        *(each.cpu().numpy() for each in (*zone_features(outputs.stages, outputs.summary), outputs.log_odds))
     )
 
 

@@ -1,9 +1,9 @@
 """From a labelled set and a recipe to a model file."""
 
 import hashlib
-import shutil
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,13 +15,13 @@ from accelerate import PartialState
 from seamlight.analysis.thresholds import thresholds_from
 from seamlight.core.log_odds import to_score
 from seamlight.core.progress import OnProgress, ignore
-from seamlight.core.storage import cache, sha256_of
+from seamlight.core.storage import cache, saved_work, sha256_of
 from seamlight.datasets.facesets import LabelledFace
 from seamlight.datasets.labelled import LabelledFile
 from seamlight.datasets.portraits import Portrait
 from seamlight.errors import SeamlightError
 from seamlight.models.backbones import BACKBONES, backbone_file
-from seamlight.models.card import Backbone, Crop, ModelCard, Thresholds, TrainingSet
+from seamlight.models.card import Backbone, ModelCard, Thresholds, TrainingSet
 from seamlight.models.detector import Detector
 from seamlight.models.file import Model, read_model, refuse_to_overwrite
 from seamlight.models.library import find_model
@@ -30,7 +30,7 @@ from seamlight.models.networks import build_network, save_network, torch_device
 from seamlight.training.mix import mix_of
 from seamlight.training.probing import take_adapters
 from seamlight.training.recipes import Recipe
-from seamlight.training.ridge import fit_probe
+from seamlight.training.ridge import fit_video_head
 from seamlight.training.tuning import TrainingFaces, tune
 
 _FEWEST_FILES = 4
@@ -55,41 +55,24 @@ def train(
     mix = mix_of(faces, recipe, torch_device(device), on_progress)
     data = replace(training_faces(faces, target), mix=mix[: len(recipe.mix)], held_out=training_faces(held_out))
     backbone, weights = _backbone(recipe, on_progress)
-    crop, donor = Crop(recipe.pixels, recipe.margin), find_model(recipe.adapters) if recipe.adapters else None
+    crop, donor = recipe.crop(), find_model(recipe.adapters) if recipe.adapters else None
     checkpoints = checkpoints_for(data, recipe, donor.sha256 if donor else backbone.sha256)
     torch.manual_seed(recipe.seed)
-    second = [backbone_file(BACKBONES[recipe.second.backbone], on_progress)] if recipe.second else []
+    second = [backbone_file(BACKBONES[recipe.video.backbone], on_progress)] if recipe.video else []
     network = build_network(recipe.network(), backbone, crop, weights, *second)
     if donor and isinstance(network, LowRankVit):
         take_adapters(network, recipe, donor, backbone.sha256)
-    for progress in tune(network, data, recipe, device, checkpoints):
-        on_progress(progress)
-    if isinstance(network, LowRankVit) and network.second:
-        for progress in fit_probe(network.second, faces, mix[len(recipe.mix) :], recipe, checkpoints):
+    processes = PartialState(cpu=torch_device(device).type == "cpu")  # several under `accelerate launch`
+    with saved_work(checkpoints, on_progress) if processes.is_main_process else nullcontext():
+        for progress in tune(network, data, recipe, device, checkpoints):
             on_progress(progress)
-    used = Counter((face.file.forged, face.file.group) for face in faces)
-    sets = [
-        TrainingSet(f"{'forged' if forged else 'genuine'}: {group}", count, recipe.terms.get(group, "not stated"))
-        for (forged, group), count in sorted(used.items())
-    ]
-    card = ModelCard(
-        name=out.stem,
-        description=recipe.card.description,
-        terms=recipe.card.licence,
-        blind_spots=recipe.card.blind_spots,
-        architecture=recipe.network(),
-        backbone=backbone,
-        crop=crop,
-        thresholds=_provisional_thresholds(network, [face for face in held_out if not face.file.forged], recipe),
-        training_sets=(*sets, TrainingSet("unlabelled target", len(target), "not stated")) if target else tuple(sets),
-        recipe=msgspec.to_builtins(recipe),
-        seed=recipe.seed,
-        self_contained=bool(recipe.weights) or not isinstance(network, LowRankVit),
-    )
-    with PartialState().main_process_first():
-        if PartialState().is_main_process:
-            save_network(out, network, card)
-            shutil.rmtree(checkpoints)
+        if network.video_head:
+            for progress in fit_video_head(network.video_head, faces, mix[len(recipe.mix) :], recipe, checkpoints):
+                on_progress(progress)
+        if processes.is_main_process:
+            limits = _provisional_thresholds(network, [face for face in held_out if not face.file.forged], recipe)
+            save_network(out, network, _card(out.stem, recipe, backbone, limits, faces, len(target)))
+        processes.wait_for_everyone()
     return read_model(out)
 
 
@@ -113,12 +96,45 @@ def training_faces(faces: Sequence[LabelledFace], target: Sequence[Portrait] = (
 
 def checkpoints_for(data: TrainingFaces, recipe: Recipe, start: str) -> Path:
     """`start` is the hash of the weights that the run begins from. What comes after the long stage is left out."""
-    after = {"keep": None, "unfamiliar": None, "heads": recipe.head_names, "terms": None, "card": None}
+    after: dict[str, object] = {
+        "keep": None,
+        "unfamiliar": None,
+        "heads": recipe.head_names,
+        "terms": None,
+        "card": None,
+    }
+    if video := recipe.video:
+        pairs = [msgspec.structs.replace(part, share=1, gap=1) for part in video.mix]
+        after["video"] = video.genuine, video.forged, video.backbone, video.blocks, pairs
     long_stage = msgspec.structs.asdict(recipe) | after
     key = hashlib.sha256(msgspec.json.encode([start, long_stage]))
     for faces in (data.genuine, data.forged, data.target):
         key.update(b"".join(face.landmarks.tobytes() for face in faces) + b"|")
     return cache("training") / key.hexdigest()[:32]
+
+
+def _card(
+    name: str, recipe: Recipe, backbone: Backbone, limits: Thresholds, faces: Sequence[LabelledFace], targets: int
+) -> ModelCard:
+    used = Counter((face.file.forged, face.file.group) for face in faces)
+    sets = [
+        TrainingSet(f"{'forged' if forged else 'genuine'}: {group}", count, recipe.terms.get(group, "not stated"))
+        for (forged, group), count in sorted(used.items())
+    ]
+    return ModelCard(
+        name=name,
+        description=recipe.card.description,
+        terms=recipe.card.licence,
+        blind_spots=recipe.card.blind_spots,
+        architecture=recipe.network(),
+        backbone=backbone,
+        crop=recipe.crop(),
+        thresholds=limits,
+        training_sets=(*sets, TrainingSet("unlabelled target", targets, "not stated")) if targets else tuple(sets),
+        recipe=msgspec.to_builtins(recipe),
+        seed=recipe.seed,
+        self_contained=bool(recipe.weights) or recipe.architecture != "low_rank_vit",
+    )
 
 
 def _backbone(recipe: Recipe, on_progress: OnProgress) -> tuple[Backbone, Path]:

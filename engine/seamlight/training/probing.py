@@ -1,28 +1,27 @@
 """Training the heads alone, on another model's adapters. Each pair goes through the backbone once, and is kept."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import torch
 from torch import Tensor
 
 from seamlight.core.progress import Progress
-from seamlight.core.storage import staged
 from seamlight.errors import ModelError
 from seamlight.models.batching import cpu_autocast
 from seamlight.models.file import Model
 from seamlight.models.low_rank_vit import LowRankVit
 from seamlight.models.networks import own_state
 from seamlight.models.pooling import pooled
-from seamlight.training.batches import Batches, draw_sources
+from seamlight.training.batches import draw_sources
+from seamlight.training.measurements import job_for, measured
 from seamlight.training.mix import Source
 from seamlight.training.recipes import Recipe
 from seamlight.training.trainer import Batch
 
 MEASURING = "Measuring training pairs"
-_AT_ONCE = 8
 
 
 def take_adapters(network: LowRankVit, recipe: Recipe, donor: Model, backbone_sha256: str) -> None:
@@ -44,18 +43,11 @@ class MeasuredPairs:
 
     def measure(self, network: LowRankVit, folder: Path) -> Iterator[Progress]:
         """A source that is already in `folder` is not measured again."""
-        counts, done = [-(-source.kept // _AT_ONCE) for source in self._mix], 0
-        for number, (source, count) in enumerate(zip(self._mix, counts, strict=True)):
-            if not (path := folder / f"pairs-{number}.pt").exists():
-                own = msgspec.structs.replace(self._recipe, pairs=_AT_ONCE, seed=self._recipe.seed + number)
-                batches, parts = Batches([source], own), []
-                for step in range(count):
-                    yield Progress(MEASURING, done + step, sum(counts))
-                    parts.append(_measured(network, batches(step)))
-                with staged(path) as draft:
-                    torch.save({name: torch.cat([part[name] for part in parts], 1) for name in parts[0]}, draft)
-            self._kept.append(torch.load(path, mmap=True, weights_only=True))
-            done += count
+        jobs = {
+            f"pairs-{n}": job_for(n, each, self._recipe, partial(_measured, network))
+            for n, each in enumerate(self._mix)
+        }
+        self._kept = yield from measured(MEASURING, jobs, folder)
 
     def faces(self) -> Iterator[Tensor]:
         return (kept["face"].flatten(0, 1) for kept in self._kept)
@@ -79,5 +71,5 @@ def _measured(network: LowRankVit, batch: Batch) -> Batch:
     with cpu_autocast(network):
         patches, face = network.eval().read(batch["crops"].to(network.device))
     masks = pooled(batch["masks"], network.vit.patch_embed.grid_size[0])
-    measured = {"patches": patches, "face": face, "masks": masks, "mask_known": batch["mask_known"]}
-    return {name: tensor.unflatten(0, (2, -1)).cpu().half() for name, tensor in measured.items()}
+    read = {"patches": patches, "face": face, "masks": masks, "mask_known": batch["mask_known"]}
+    return {name: tensor.unflatten(0, (2, -1)).cpu().half() for name, tensor in read.items()}

@@ -10,7 +10,7 @@ from seamlight.datasets.blends import BLENDS, DECODED, PLAIN
 from seamlight.datasets.treatments import TREATMENTS
 from seamlight.errors import SeamlightError
 from seamlight.models.backbones import BACKBONES
-from seamlight.models.card import ANY_KIND, MOST_HEADS, Architecture, Blocks, Kind, SecondBackbone
+from seamlight.models.card import ANY_KIND, MOST_HEADS, VIDEO, Architecture, Blocks, Crop, Kind, VideoBackbone
 from seamlight_resources import FOLDER
 
 KEPT_PAIRS = 256
@@ -30,7 +30,7 @@ class Head(Struct, frozen=True, forbid_unknown_fields=True):
     scale: Annotated[float, Meta(gt=0, le=100)] = 1.0
     bias: Annotated[float, Meta(ge=-100, le=100)] = 0.0
     patches: Fraction = 0.5  # the weight of its opinion of the patches; that of the whole face has the rest
-    second: Annotated[float, Meta(ge=-100, le=100)] = 0.0  # the weight of the second backbone's opinion
+    video: Annotated[float, Meta(ge=-100, le=100)] = 0.0  # the weight of its log-odds in the video head's
 
 
 class Pairs(Struct, frozen=True, forbid_unknown_fields=True):
@@ -59,15 +59,18 @@ class Contrast(Pairs, frozen=True):
     gap: Fraction = 1.0  # how far its forgeries are to score above their genuine faces, where labelled files get 1
 
 
-class Second(Struct, frozen=True, forbid_unknown_fields=True):
-    """A linear probe on a second backbone, which learns from the files of these folders and from a mix of its own."""
+class Video(Struct, frozen=True, forbid_unknown_fields=True):
+    """The video head, which learns from the videos of these folders and from a mix of its own."""
 
     genuine: Annotated[tuple[str, ...], Meta(min_length=1)]
     forged: Annotated[tuple[str, ...], Meta(min_length=1)]
     backbone: str = "dinov2-s14"
     blocks: Blocks = (3, 5, 7, 9)
-    frames: Count = 8
+    degraded: Fraction = 0.3  # the weight of the degraded copy of each video
     ridge: Annotated[float, Meta(gt=0, le=10**4)] = 1e-3
+    scale: Annotated[float, Meta(gt=0, le=100)] = 4.0
+    bias: Annotated[float, Meta(ge=-100, le=100)] = 0.0
+    pivot: Annotated[float, Meta(ge=-100, le=100)] = 0.0
     mix: tuple[Contrast, ...] = ()
 
     def __post_init__(self) -> None:
@@ -141,7 +144,7 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     labelled_share: Fraction = 0.5
     heads: Annotated[dict[str, Head], Meta(max_length=MOST_HEADS)] = {}
     mix: tuple[Part, ...] = ()
-    second: Second | None = None
+    video: Video | None = None
     reconstructions: dict[str, Count] = {}
     terms: dict[str, str] = {}
     card: CardText = CardText()
@@ -156,8 +159,8 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError(
                 "keep, patch_dropout, unfamiliar, heads and adapters need low_rank_vit and the method blends"
             )
-        if bool(self.second) != any(head.second for head in self.heads.values()):
-            raise ValueError("[second] needs a head that gives it a weight, and such a head needs [second]")
+        if self.video and (not paired or VIDEO in self.heads):
+            raise ValueError(f"[video] needs low_rank_vit and the method blends, and no other head named {VIDEO}")
         if self.adapters and (self.keep < 1 or self.patch_dropout):
             raise ValueError("with adapters only the heads learn, so keep and patch_dropout do not apply")
         if self.architecture == "two_branch" and self.pixels % 16:
@@ -177,14 +180,17 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def parts(self) -> tuple[Pairs, ...]:
-        """Those of the mix, and then those of the second backbone's."""
-        return *self.mix, *(self.second.mix if self.second else ())
+        """Those of the mix, and then those of the video head's."""
+        return *self.mix, *(self.video.mix if self.video else ())
+
+    def crop(self) -> Crop:
+        return Crop(self.pixels, self.margin, motion=bool(self.video))
 
     def network(self) -> Architecture:
         sizes = ("depth", "frozen", "patch_depth", "rank", "frequency_channels", "frequency_depth")
-        second = SecondBackbone(BACKBONES[self.second.backbone], self.second.blocks) if self.second else None
+        video = VideoBackbone(BACKBONES[self.video.backbone], self.video.blocks) if self.video else None
         return Architecture(
-            self.architecture, heads=self.head_names, second=second, **{name: getattr(self, name) for name in sizes}
+            self.architecture, heads=self.head_names, video=video, **{name: getattr(self, name) for name in sizes}
         )
 
 

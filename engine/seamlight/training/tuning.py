@@ -100,7 +100,7 @@ def tune(network: Detector, data: TrainingFaces, recipe: Recipe, device: str, ch
             faces = (network.read(batches(step)["crops"].to(network.device))[1] for step in enough)
         if recipe.unfamiliar:
             with torch.no_grad(), cpu_autocast(network):
-                network.fit_novelty(torch.cat(list(faces)), recipe.unfamiliar)
+                network.fit_novelty(torch.cat([each.float() for each in faces]), recipe.unfamiliar)
         for index, head in enumerate(recipe.heads.values()):
             network.calibrate(index, head.scale, head.bias, head.patches)
     elif not data.target:

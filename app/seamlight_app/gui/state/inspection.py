@@ -10,10 +10,9 @@ from PySide6.QtGui import QImage
 from seamlight.analysis.positions import Position
 from seamlight.analysis.results import Outcome, Sample
 from seamlight.cases.case import Case
-from seamlight.core.arrays import Picture
 from seamlight.errors import ModelError
 from seamlight.explain.settings import AVERAGED_FRAMES, TEXTURE, WaveletSettings
-from seamlight.faces.records import Region
+from seamlight.faces.records import FaceInput, Region
 from seamlight.media.facts import Part
 from seamlight.models.backbones import missing_backbones
 from seamlight.models.file import Model
@@ -146,7 +145,7 @@ class Inspection(QObject):
             model = self._model(case, request.model)
         except ModelError as error:
             return replace(inspected, heat_note=str(error))
-        job = partial(self._add_heat, inspected, view, call(views.scored_crop, *place, usable, model), model)
+        job = partial(self._add_heat, inspected, view, call(views.scored_face, *place, usable, model), model)
         self._details.dispatcher.post(self._heat.run, job, self._arrive, None, "heat")
         return inspected
 
@@ -160,8 +159,8 @@ class Inspection(QObject):
             self._models[sha256] = model
         return self._models[sha256]
 
-    def _add_heat(self, inspected: Inspected, view: FaceView, crop: Picture, model: Model) -> Inspected:
-        heat = self._heat.worker.call(heat_view, view, crop, model)
+    def _add_heat(self, inspected: Inspected, view: FaceView, face: FaceInput, model: Model) -> Inspected:
+        heat = self._heat.worker.call(heat_view, view, face, model)
         pictures = inspected.pictures | {"grad-cam": to_image(heat.over_face)}
         return replace(inspected, pictures=pictures, heat_layer=to_image(heat.layer), heat_note="")
 
