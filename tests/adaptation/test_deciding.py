@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from seamlight.adaptation import decision
-from seamlight.adaptation.checks import no_worse
+from seamlight.adaptation.checks import better_than_its_parent, no_worse
 from seamlight.adaptation.decision import decide
 from seamlight.adaptation.fitting import cross_fit
 from seamlight.adaptation.retuning import judge
@@ -232,3 +232,12 @@ def test_tuned_weights_are_rolled_back_if_they_collapse_and_given_new_thresholds
     limits, check = judged(table.faces.log_odds + 3)
     assert check.passed
     assert to_log_odds(limits.upper) == pytest.approx(2.3 + 3, abs=0.15)
+
+
+def test_a_head_that_only_adds_noise_to_its_parent_fails_against_the_genuine_footage():
+    passed = 0
+    for world in map(World, range(20)):
+        table = world.table(joined([world.genuine(50), world.forged(150)]), world.genuine(100))
+        assert better_than_its_parent(table, table.faces.log_odds + table.faces.zones[:, :10].mean(axis=1)).passed
+        passed += better_than_its_parent(table, table.faces.log_odds + 2 * table.faces.zones[:, -1]).passed
+    assert passed <= 1

@@ -13,15 +13,20 @@ _PLACE = Box(0, 0, 9, 9), Region(4, 4, 9)
 
 
 def replay(frames, rate, thresholds, rules=Rules.CURRENT):
-    """Each frame maps the tracks in it to their scores, None where declined. Gives the judged tracks."""
+    """Each frame maps the tracks in it to their scores, None where declined. Gives the judged tracks.
+
+    A score may come with those of its heads, as a list of the two.
+    """
     times, examined, tracks = np.arange(len(frames)) / rate, set(), defaultdict(list)
     settings = Settings("", "", thresholds, Sampling(), None, {}, rules)
 
     def examine(chosen):
         for frame in sorted(set(chosen) - examined):
             examined.add(frame)
-            for track, score in frames[frame].items():
-                tracks[track].append(Sample(frame, times[frame], *_PLACE, score, None if score else Decline.BLURRED))
+            for track, given in frames[frame].items():
+                score, heads = given if isinstance(given, list) else (given, {})
+                declined = None if score else Decline.BLURRED
+                tracks[track].append(Sample(frame, times[frame], *_PLACE, score, declined, heads=heads))
         for samples in tracks.values():
             samples.sort()
 

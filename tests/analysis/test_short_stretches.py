@@ -117,3 +117,13 @@ def test_a_published_forgery_of_one_second_is_listed(analyzer, data):
     analysis = analyzer.analyze(data / "hard" / "one-forged-second.mp4")
     (found,) = (stretch for track in analysis.tracks for stretch in track.stretches)
     assert (found.start, found.end) == pytest.approx((22, 23), abs=0.3)
+
+
+@pytest.mark.parametrize(("usual", "listed"), [(-8, 1), (-3, 0)])
+def test_a_short_stretch_may_stand_out_in_the_head_that_raised_it_while_another_holds_the_score_up(usual, listed):
+    def face(swap):
+        return {1: [to_score(np.logaddexp(swap, 0.5)), {"swap": to_score(swap), "video": to_score(0.5)}]}
+
+    frames = [face(2.5 if 220 <= frame < 232 else usual) for frame in range(600)]
+    (track,) = replay(frames, 10, Thresholds(0.4, to_score(1.9), 0.8, "made up"))
+    assert len(track.stretches) == listed

@@ -41,7 +41,7 @@ def scores_of(analyzer, path):
         faces = {frame: {} for frame in analysis.coverage.examined}
         for track in analysis.tracks:
             for sample in track.samples:
-                faces[sample.frame][track.id] = sample.score
+                faces[sample.frame][track.id] = sample.score and [sample.score, sample.heads]
         wanted = np.arange(0, analysis.facts.frames, analysis.facts.frames / analysis.facts.duration / RATE)
         kept.write_text(json.dumps([faces[min(faces, key=lambda frame: abs(frame - each))] for each in wanted]))
     return [{int(track): score for track, score in frame.items()} for frame in json.loads(kept.read_text())]
@@ -105,8 +105,9 @@ def main(options):
     false_alarms("Joins of ten", joins, limits)
     blatant = [to_score(to_log_odds(limits.upper) + 3 * limits.spread)]
     faces = list(by_name.values())[:: -(-len(by_name) // 10)]
+    faces = [[score for score, _ in each] for each in faces]
     found_by_length("Found in a minute, 3 spreads above the threshold", [(each, blatant) for each in faces], limits)
-    caught = [pair for pair in pairs if median(pair[1]) >= limits.upper]
+    caught = [pair for pair in pairs if median(score for score, _ in pair[1]) >= limits.upper]
     found_by_length(f"Found, from the {len(caught)} of {len(pairs)} forgeries above the threshold", caught, limits)
 
 

@@ -13,7 +13,7 @@ from seamlight.models.card import Check, Thresholds
 from seamlight.training.features import standardised
 
 FEWEST_EXAMPLES = 12
-_CHANCE_PAIRS = 0.05  # of files have a look-alike in a folder of unrelated ones
+_CHANCE_PAIRS = 0.025  # of files have a look-alike in a folder of unrelated ones
 _SURROUNDINGS_TELL = 0.9
 _FEWEST_PAIRS = 5
 _MOST_AUC_LOST = 0.06  # the blends are of faces that the parent scores low, which flatters it by a few points
@@ -124,6 +124,14 @@ def better_than_chance(table: Table, fit: Fit) -> Check:
     if beaten_by > _MOST_THAT_BEAT_IT:
         return Check(name, False, f"What it learned may be chance: {finding} {_WHAT_HELPS}")
     return Check(name, True, finding)
+
+
+def better_than_its_parent(table: Table, after: Floats) -> Check:
+    """Set against genuine footage, the folder's AUC rises and falls with that of the forgeries hidden in it."""
+    genuine, unknown = table.of(Role.GENUINE), table.of(Role.UNKNOWN)
+    old, new = (auc(scores[genuine], scores[unknown]) for scores in map(table.means, (table.faces.log_odds, after)))
+    finding = f"AUC of the folder against the genuine footage: {100 * new:.1f}, against {100 * old:.1f} by the parent."
+    return Check("Better than its parent", new >= old, finding if new >= old else f"{finding} {_WHAT_HELPS}")
 
 
 def no_worse(table: Table, after: Floats, limits: tuple[Thresholds, Thresholds], rows: Indices) -> list[Check]:

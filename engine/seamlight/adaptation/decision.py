@@ -56,6 +56,7 @@ def _attempt(table: Table, parents: Thresholds, with_genuine: bool, on_progress:
     for rollback, limits in product(_ROLLBACKS, starting_points(table, known.genuine, parents)):
         proposal = propose(table, fit, trust * rollback, limits)
         results = checks.no_worse(table, proposal.held_out, (parents, proposal.thresholds), np.arange(len(table.roles)))
+        results += [checks.better_than_its_parent(table, proposal.held_out)] if with_genuine else []
         if all(check.passed for check in results):
             return Decision(proposal, (*done, *results))
     return _refusal(done + results)

@@ -8,17 +8,17 @@ import numpy as np
 from seamlight.core.arrays import Floats, Indices
 from seamlight.training.features import standardised
 
-_SAME_SCENE = 0.55  # cosine of the surroundings' features; unrelated files seldom pass it
+_SAME_SCENE = 0.7  # cosine of the surroundings; other footage of the same person seldom passes it
 
 
-def lookalike_pairs(surroundings: Floats, least: float = _SAME_SCENE) -> Indices:
+def lookalike_pairs(surroundings: Floats) -> Indices:
     """P × 2 rows, each the other's nearest, the earlier first."""
     rows, _ = standardised(surroundings, surroundings)
     rows /= np.linalg.norm(rows, axis=1, keepdims=True) + 1e-12
     likeness = rows @ rows.T
     np.fill_diagonal(likeness, -1)
     own, nearest = np.arange(len(rows)), likeness.argmax(axis=1)
-    paired = (nearest[nearest] == own) & (own < nearest) & (likeness[own, nearest] > least)
+    paired = (nearest[nearest] == own) & (own < nearest) & (likeness[own, nearest] > _SAME_SCENE)
     return np.column_stack([own[paired], nearest[paired]])
 
 

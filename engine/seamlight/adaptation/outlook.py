@@ -14,11 +14,10 @@ from seamlight.core.arrays import Floats
 
 _PIXELS = 24
 _FACE = np.s_[6:20, 6:18]
-_SAME_SCENE = 0.7  # small pictures of unrelated faces are more alike than a network's features of them
 
 
 def outlook_of(folder: Sequence[UsableFile], genuine: Sequence[UsableFile], labels: Mapping[str, bool]) -> Outlook:
-    pairs = lookalike_pairs(np.array([_thumbnail(file) for file in (*folder, *genuine)]), _SAME_SCENE)
+    pairs = lookalike_pairs(np.array([_thumbnail(file) for file in (*folder, *genuine)]))
     paired = int(np.sum(pairs[:, 0] < len(folder)))
     tagged = [labels[file.sha256] for file in folder if file.sha256 in labels]
     balanced = 2 * min(tagged.count(False), tagged.count(True))
