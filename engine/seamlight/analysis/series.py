@@ -74,7 +74,7 @@ class Series:
 
         def stands_out(first: int, last: int) -> bool:
             averages = np.average(columns[:, first : last + 1], 1, self._lengths[first : last + 1])
-            judged = [0, 1 + averages[1:].argmax()] if len(averages) > 1 else [0]
+            judged = [0, 1 + int(averages[1:].argmax())] if len(averages) > 1 else [0]
             return averages[0] >= upper and any(averages[each] >= bars[each] for each in judged)
 
         return tuple(self._stretch(*run) for run in runs if stands_out(*run))

@@ -79,10 +79,8 @@ def portraits_in(path: Path, frames: int, twin: Path | None = None) -> Iterator[
         if other and (other.facts.width, other.facts.height) != (source.facts.width, source.facts.height):
             raise MediaError(f"its compressed version {twin} has another size")
         chosen = np.unique(np.linspace(0, source.facts.frames - 1, frames).astype(int)).tolist()
-        finder, readings = (
-            shared_finder(),
-            stack.enter_context(closing(read_frames(source, chosen, None, motion=True))),
-        )
+        finder = shared_finder()
+        readings = stack.enter_context(closing(read_frames(source, chosen, None, motion=True)))
         for index, picture, _, _, damaged, second in readings:
             for search in () if damaged else (Search.WHOLE_PICTURE, Search.TILES):  # tiles add only small faces
                 usable = [face for face in finder.find(picture, (), search) if not reason_to_decline(picture, face)]

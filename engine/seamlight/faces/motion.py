@@ -1,4 +1,4 @@
-"""How the parts of a face move over a moment. A generator moves lips, eyes and head in other proportions than life."""
+"""How the parts of a face move over a moment."""
 
 from collections.abc import Iterable
 

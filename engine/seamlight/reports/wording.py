@@ -40,7 +40,7 @@ HEADS = {
     "lip-sync": "lip-sync or re-enactment",
     "generated": "an animated or generated face",
     "portrait": "a generated portrait",
-    "video": "video from a lip-sync tool or a generator",
+    "video": "lip-synced or generated video",
 }
 
 STANDINGS = {
