@@ -25,12 +25,12 @@ def moved[T: torch.nn.Module](network: T, device: torch.device) -> T:
         raise ModelError("the GPU has no memory left for the detector: free some, or use --device cpu") from error
 
 
-def as_batch(faces: Sequence[FaceInput], device: torch.device) -> list[Tensor]:
+def as_batch(faces: Sequence[FaceInput], device: torch.device) -> tuple[Tensor, Tensor]:
     """Their crops and their motion."""
-    stacks = [torch.from_numpy(np.stack(each)) for each in zip(*faces, strict=True)]
+    crops, motion = (torch.from_numpy(np.stack(each)) for each in zip(*faces, strict=True))
     if device.type == "cuda":
-        return [each.pin_memory().to(device, non_blocking=True) for each in stacks]
-    return [each.to(device) for each in stacks]
+        crops = crops.pin_memory()
+    return crops.to(device, non_blocking=device.type == "cuda"), motion.to(device)
 
 
 def within_memory[T](run: Callable[[Sequence[FaceInput]], T], faces: Sequence[FaceInput]) -> list[T]:

@@ -29,6 +29,7 @@ class Detector(nn.Module, ABC):
     _mean: Tensor
     _spread: Tensor
     full_precision = False  # true where it must stay in fp32 on a processor that has bf16
+    fixed_statistics = False  # true where training must leave its batch normalisation as it is
 
     def __init__(self, backbone: Any) -> None:
         super().__init__()
@@ -46,15 +47,25 @@ class Detector(nn.Module, ABC):
         """One `ZoneHead` for each adaptation, oldest first."""
         return self.get_submodule("readouts")
 
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        for layer in self.modules():
+            if self.fixed_statistics and isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
+                layer.eval()
+        return self
+
     def forward(self, crops: Tensor, motion: Tensor | None = None) -> Tensor:
         return self.outputs(crops, motion).log_odds
 
-    def outputs(self, crops: Tensor, motion: Tensor | None = None) -> Outputs:
+    def outputs(self, crops: Tensor, motion: Tensor | None = None, texture: Tensor | None = None) -> Outputs:
+        """`texture` is the video head's reading of the crops. If it is not given, it is taken where it is needed."""
         stages, embedding, own = self._run(crops)
         summary = embedding
         if self.video_head:
-            own, texture = self.video_head(crops, motion, own)
-            summary = torch.cat([embedding, texture], 1)
+            if texture is None:
+                needed = self.added_heads or (motion is not None and motion.any())
+                texture = self.video_head.read(crops) if needed else self.video_head.unread(crops)
+            own, summary = self.video_head(texture, motion, own), torch.cat([embedding, texture[:, 1:]], 1)
         heads = torch.cat([own, *(head(stages, summary)[:, None] for head in self.added_heads)], 1)
         return Outputs(stages, embedding, heads, self.fuse(heads), summary)
 
@@ -69,6 +80,10 @@ class Detector(nn.Module, ABC):
     def novelty_of(self, embedding: Tensor) -> Tensor:
         """N distances from the faces that it learned from. Past 1, its score means nothing."""
         return torch.zeros_like(embedding[:, 0])
+
+    def carry_novelty(self, before: Tensor, after: Tensor) -> None:
+        """After tuning, given the embeddings of the same faces before and after it."""
+        return None
 
     def add_head(self, pixels: int, kind: type[ZoneHead] = ZoneHead) -> ZoneHead:
         blank = self.outline(pixels)
@@ -104,8 +119,8 @@ class Scoring(nn.Module):
         super().__init__()
         self.detector = detector.merged()
 
-    def forward(self, crops: Tensor, motion: Tensor | None = None) -> Tensor:
-        outputs = self.detector.outputs(crops, motion)
+    def forward(self, crops: Tensor, motion: Tensor | None = None, texture: Tensor | None = None) -> Tensor:
+        outputs = self.detector.outputs(crops, motion, texture)
         novelty = self.detector.novelty_of(outputs.embedding)
         return torch.cat([outputs.log_odds[:, None], novelty[:, None], outputs.heads], 1).float()
 

@@ -7,10 +7,10 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-lazy import torch
+import numpy as np
 
 from seamlight.core.arrays import Floats, Picture
-from seamlight.core.progress import OnProgress, Progress
+from seamlight.core.progress import OnProgress
 from seamlight.errors import ModelError
 from seamlight.faces.records import NO_MOTION
 from seamlight.models.backbones import backbone_files
@@ -19,26 +19,29 @@ from seamlight.models.scorer import LogOdds, Runtime, Scorer
 from seamlight.runtime.compiled import Compilation, processor_abilities, processor_name
 from seamlight.runtime.quiet_openvino import ov
 from seamlight.runtime.worker import Worker
-lazy from seamlight.models.detector import Scoring
-lazy from seamlight.models.networks import load_network
+lazy from seamlight.models.conversion import convert
 
 # Two threads that first touch a tensor's data at once deadlock in OpenVINO's bindings, holding the GIL.
 _bindings = threading.Lock()
-_PRECISIONS = {"f32": "fp32", "f16": "fp16"}
 
 
 class OpenVinoScorer(Scorer):
-    """Each core scores one face at a time: faster than sharing a batch, and no score depends on its neighbours."""
+    """Each core scores one face at a time: faster than sharing a batch, and no score depends on its neighbours.
+
+    A video head's backbone is a graph of its own, so that a still need not go through it.
+    """
 
     def __init__(self, model: Model, on_progress: OnProgress) -> None:
         super().__init__(model)
-        self._compiled = compiled = _compiled(model, on_progress)
-        precision = compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
-        self.runtime = Runtime("OpenVINO", processor_name(), _PRECISIONS.get(precision, precision))
-        streams = compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
-        self._idle: queue.SimpleQueue[ov.InferRequest] = queue.SimpleQueue()
+        bf16 = "BF16" in processor_abilities()
+        self.runtime = Runtime("OpenVINO", processor_name(), "bf16" if bf16 else "fp32")
+        self._compiled = _compiled(model, bf16, on_progress)
+        self._has_added_heads = bool(model.card.architecture.readouts)
+        self._unread = [np.zeros(graph.output().shape, np.float32) for graph in self._compiled[1:]]
+        streams = self._compiled[0].get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
+        self._idle: queue.SimpleQueue[list[ov.InferRequest]] = queue.SimpleQueue()
         for _ in range(streams):
-            self._idle.put(compiled.create_infer_request())
+            self._idle.put([graph.create_infer_request() for graph in self._compiled])
         self._pool = ThreadPoolExecutor(streams, "scorer")
 
     def submit(self, crop: Picture, motion: Floats = NO_MOTION) -> Future[LogOdds]:
@@ -48,39 +51,43 @@ class OpenVinoScorer(Scorer):
         self._pool.shutdown(cancel_futures=True)
 
     def _score(self, crop: Picture, motion: Floats) -> LogOdds:
-        request = self._idle.get()
+        scoring, *reading = requests = self._idle.get()
         try:
-            with _bindings:
-                request.start_async([crop[None], motion[None]])
-            request.wait()
-            with _bindings:
-                return self._named(request.get_output_tensor().data[0].tolist())
+            needed = self._has_added_heads or motion.any()
+            texture = [_run(request, crop[None]) for request in reading] if needed else self._unread
+            return self._named(_run(scoring, crop[None], motion[None], *texture)[0].tolist())
         finally:
-            self._idle.put(request)
+            self._idle.put(requests)
 
 
-def _compiled(model: Model, on_progress: OnProgress) -> ov.CompiledModel:
+def _run(request: ov.InferRequest, *inputs: Floats) -> Floats:
+    with _bindings:
+        request.start_async(list(inputs))
+    request.wait()
+    with _bindings:
+        return np.array(request.get_output_tensor().data)
+
+
+def _compiled(model: Model, bf16: bool, on_progress: OnProgress) -> list[ov.CompiledModel]:
+    """The scoring graph, and then the video head's if there is one."""
+    architecture = model.card.architecture
     # The architectures' source is part of the key, so that an update never scores with a stale graph.
     source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    precision = "bf16" if "BF16" in processor_abilities() else "f32"
+    # Left to OpenVINO, bf16 takes in the pixels and the residual stream too, which doubles a ViT's rounding error.
+    by_layer = bf16 and architecture.kind == "low_rank_vit"
+    precision = "dynamic" if by_layer else "bf16" if bf16 else "f32"
     settings: dict[str, object] = {"PERFORMANCE_HINT": "THROUGHPUT", "INFERENCE_PRECISION_HINT": precision}
-    compilation = Compilation("openvino", source + model.network_sha256().encode(), settings)
-    if not compilation.is_stored():
+    shelves = ("openvino", "openvino-texture") if architecture.video else ("openvino",)
+    compilations = [Compilation(shelf, source + model.network_sha256().encode(), settings) for shelf in shelves]
+    if not all(each.is_stored() for each in compilations):
         backbone_files(model.card, on_progress)
         # In a child, so that torch's gigabyte is given back afterwards.
         with closing(Worker(None, "model converter", ModelError)) as worker:
-            worker.watch(partial(_convert, model, compilation), on_progress)
-    return compilation.load()
+            worker.watch(partial(_convert, model, compilations, by_layer), on_progress)
+    return [each.load() for each in compilations]
 
 
-def _convert(model: Model, compilation: Compilation, on_progress: OnProgress) -> None:
-    stage = "Preparing the detector for this processor (once)"
-    on_progress(Progress(stage, 0, 3))
-    network = Scoring(load_network(model))
-    on_progress(Progress(stage, 1, 3))
-    pixels = model.card.crop.pixels
-    example = torch.zeros(1, pixels, pixels, 3, dtype=torch.uint8), torch.zeros(1, len(NO_MOTION))
-    with torch.no_grad():
-        converted = ov.convert_model(torch.export.export(network, example), input=[each.shape for each in example])
-    on_progress(Progress(stage, 2, 3))
-    compilation.store(converted)
+def _convert(model: Model, compilations: list[Compilation], by_layer: bool, on_progress: OnProgress) -> None:
+    """Runs in the child, so that only the child imports torch."""
+    for compilation, graph in zip(compilations, convert(model, by_layer, on_progress), strict=True):
+        compilation.store(graph)

@@ -61,19 +61,28 @@ class VideoHead(nn.Module):
         """N × (zones × channels): what it is linear in, beside `proportions`."""
         return self._by_zone(self._patches(crops))
 
-    def forward(self, crops: Tensor, motion: Tensor | None, others: Tensor) -> tuple[Tensor, Tensor]:
-        """The log-odds of every head, with its own last, and the texture.
+    def read(self, crops: Tensor) -> Tensor:
+        """All the work of its ViT: the log-odds from the texture in the first column, and then the texture."""
+        patches = self._patches(crops)
+        return torch.cat([self._of_texture(patches)[:, None], self._by_zone(patches)], 1)
+
+    def unread(self, crops: Tensor) -> Tensor:
+        """What does for `read` where no face moves."""
+        return self.bias.new_zeros(len(crops), 1 + self.texture_weights.numel())
+
+    def forward(self, reading: Tensor, motion: Tensor | None, others: Tensor) -> Tensor:
+        """The log-odds of every head, with its own last.
 
         The other heads judge single pictures. On a face that moves, their middling scores would only drown this one's,
         so they count in full only from the pivot up.
         """
-        patches = self._patches(crops)
-        motion = others.new_zeros(len(crops), len(NO_MOTION)) if motion is None else motion
+        motion = others.new_zeros(len(others), len(NO_MOTION)) if motion is None else motion
         still = stillness(motion)
-        own = self._of_texture(patches) + (proportions(motion) * self.motion_weights).sum(1) + self.bias
+        own = reading[:, 0] + (proportions(motion) * self.motion_weights).sum(1) + self.bias
         own = (own + (others * self.support).sum(1) - _FADE * still).clamp(min=_SILENT)
+        own = torch.where(motion.amax(1) > 0, own, _SILENT)
         others = others - _DISCOUNT * (-still[:, None]).exp() * (self.pivot - others).clamp(min=0)
-        return torch.cat([others, own[:, None]], 1), self._by_zone(patches)
+        return torch.cat([others, own[:, None]], 1)
 
     def assign(self, weights: Tensor, centre: Tensor, bias: float) -> None:
         """Makes it give weights · (texture and proportions − centre) + bias."""

@@ -51,8 +51,10 @@ def features_of(
 
 @torch.inference_mode()
 def _measure(network: Detector, faces: Sequence[FaceInput]) -> Features:
+    crops, motion = as_batch(faces, network.device)
     with cpu_autocast(network):
-        outputs = network.outputs(*as_batch(faces, network.device))
+        # The head that is to be added reads the texture of stills too.
+        outputs = network.outputs(crops, motion, network.video_head and network.video_head.read(crops))
     return Features(
         *(each.cpu().numpy() for each in (*zone_features(outputs.stages, outputs.summary), outputs.log_odds))
     )
