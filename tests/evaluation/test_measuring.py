@@ -141,10 +141,7 @@ def test_a_recipe_replaces_the_keys_of_the_one_that_it_extends(tmp_path):
     assert read_recipe(str(tmp_path / "r.toml")) == msgspec.structs.replace(read_recipe("starter"), **changes)
 
 
-MADE_BY_0_3_0 = pytest.mark.xfail(strict=True, reason="its weights were made by 0.3.0's recipe")
-
-
-@pytest.mark.parametrize("name", ["starter", pytest.param("starter-permissive", marks=MADE_BY_0_3_0)])
+@pytest.mark.parametrize("name", ["starter", "starter-permissive"])
 def test_each_model_that_ships_was_made_by_its_recipe(name):
     assert msgspec.convert(find_model(name).card.recipe, Recipe) == read_recipe(name)
 
