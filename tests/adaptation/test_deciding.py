@@ -10,7 +10,7 @@ from seamlight.adaptation import decision
 from seamlight.adaptation.checks import better_than_its_parent, no_worse
 from seamlight.adaptation.decision import decide
 from seamlight.adaptation.fitting import cross_fit
-from seamlight.adaptation.retuning import judge
+from seamlight.adaptation.retuning import contest, judge
 from seamlight.adaptation.review import worth_checking
 from seamlight.adaptation.table import Role, Table
 from seamlight.core.log_odds import to_log_odds, to_score
@@ -38,6 +38,9 @@ class World:
         zones = 0.9 * faces.zones + 0.44 * fresh.zones
         zones[:, axes] += trace
         return Features(zones, faces.surroundings + around, 0.8 * faces.log_odds + 0.6 * fresh.log_odds + noticed)
+
+    def order(self, count):
+        return self._rng.permutation(count)
 
     def forged(self, count):
         return self.altered(self.genuine(count), 1.3, 1.0)
@@ -241,3 +244,73 @@ def test_a_head_that_only_adds_noise_to_its_parent_fails_against_the_genuine_foo
         assert better_than_its_parent(table, table.faces.log_odds + table.faces.zones[:, :10].mean(axis=1)).passed
         passed += better_than_its_parent(table, table.faces.log_odds + 2 * table.faces.zones[:, -1]).passed
     assert passed <= 1
+
+
+def test_a_folder_alone_gains_where_one_tool_made_many_of_its_files():
+    """The parent reads the features here, as a real one does: the trace, and much else."""
+    reading = np.random.default_rng(0).normal(size=WIDTH).astype(np.float32) / 8
+    reading[:10] = 0.1
+
+    def scored(faces):
+        return replace(faces, log_odds=faces.zones @ reading + 0.75 * faces.log_odds)
+
+    world = World()
+    classes = [scored(world.altered(world.genuine(3000), trace)) for trace in (0, 2.2)]
+    assert decide(world.table(classes[0][:200]), PARENTS).proposal is None
+    proposal, checks = decide(world.table(joined([each[:100] for each in classes])), PARENTS)
+    assert "share a trace" in checks[0].finding
+    before, after = world.effect(proposal, [each[200:] for each in classes])
+    assert 1 - after[0] < 0.9 * (1 - before[0])
+    assert after[1] <= before[1] + 0.005
+
+
+def test_a_head_that_is_worse_than_its_parent_does_not_outweigh_it():
+    losses = []
+    for world in map(World, range(10)):
+        forged = world.altered(world.genuine(3100), 0.1, 1.5)
+        proposal, _ = decide(world.table(joined([world.genuine(100), forged[:100]]), world.genuine(100)), PARENTS)
+        if proposal:
+            before, after = world.effect(proposal, (world.genuine(3000), forged[100:]))
+            losses.append(before[0] - after[0])
+    assert max(losses, default=0) < 0.02
+
+
+def with_women(world, faces, share):
+    """Sex is plain in a face, and the parent scores women a little higher."""
+    women = np.arange(len(faces)) < share * len(faces)
+    zones, log_odds = faces.zones.copy(), faces.log_odds + np.float32(0.3) * women
+    zones[women, 40:50] += 2
+    return replace(faces, zones=zones, log_odds=log_odds)[world.order(len(faces))]
+
+
+@pytest.mark.parametrize(("in_folder", "in_reference", "forged"), [(0.7, 0.3, 0), (0.5, 0.1, 50)])
+def test_a_head_that_learned_sex_is_rejected(monkeypatch, in_folder, in_reference, forged):
+    accepted = 0
+    for world in map(World, range(20)):
+        folder = joined(
+            [with_women(world, each, in_folder) for each in (world.genuine(100 - forged), world.forged(forged))]
+        )
+        table = world.table(folder, with_women(world, world.genuine(60), in_reference))
+
+        def spoiled(*arguments, table=table):
+            fit, weights = cross_fit(*arguments), np.float32(np.arange(WIDTH) // 10 == 4)
+            scores = (table.faces.zones - fit.centre) @ weights
+            return replace(
+                fit, weights=weights / scores.std(), **dict.fromkeys(("held_out", "learned"), scores / scores.std())
+            )
+
+        monkeypatch.setattr(decision, "cross_fit", spoiled)
+        accepted += decide(table, PARENTS).proposal is not None
+    assert accepted <= 1
+
+
+def test_tuned_weights_must_beat_both_the_parent_and_the_ridge_head():
+    world = World()
+    table = world.table(joined([world.genuine(100), world.forged(100)]), world.genuine(60))
+    parent, classes = table.faces.log_odds, [table.of(Role.GENUINE), table.of(Role.UNKNOWN)]
+    better, best = (parent + weight * table.faces.zones[:, :10].mean(axis=1) for weight in (0.5, 5))
+    cases = (better, None), (better, best), (best, better), (parent, None)
+    assert [contest(table, *case, classes).passed for case in cases] == [True, False, True, False]
+    assert not contest(table, best, better, []).passed, (
+        "with nothing to judge by, the head that passed its checks stays"
+    )

@@ -1,6 +1,6 @@
 """What a Quick adaptation does to the starter's errors, on other files than those it adapted to.
 
-python -m tests.benchmarks.adaptation DATA
+python -m tests.benchmarks.adaptation DATA [SET...]
 
 Labels only put the folders together and mark the result. Each figure is the mean of three draws of the folder, in which
 a rejected run counts as no change.
@@ -12,7 +12,7 @@ import random
 import sys
 import tempfile
 from collections import defaultdict
-from functools import cache, partial
+from functools import partial
 from itertools import product
 from pathlib import Path
 from unittest.mock import patch
@@ -78,8 +78,8 @@ class Bench:
         ):
             return measurer.measure(self.network, Path(scratch), "", ignore)
 
-    def figures(self, files, proposal=None):
-        """AUC, and the shares of genuine and of forged files that are flagged, each by the mean of its faces."""
+    def scores(self, files, proposal):
+        """Each file's mean log-odds, above the review threshold."""
         scores = []
         for faces in map(self.faces_of, files):
             log_odds = faces.log_odds
@@ -88,9 +88,13 @@ class Bench:
                 both = map(torch.from_numpy, (own + proposal.parent_weight * log_odds, log_odds))
                 log_odds = with_parents_vote(*both, proposal.vote).numpy()
             scores.append(log_odds.mean())
-        classes = [np.array(scores)[[file.forged == kind for file in files]] for kind in (False, True)]
-        upper = to_log_odds((proposal or self.parent.card).thresholds.upper)
-        return 100 * np.array([auc(*classes), *(np.mean(each >= upper) for each in classes)])
+        return np.array(scores) - to_log_odds((proposal or self.parent.card).thresholds.upper)
+
+    def figures(self, files, sexes, proposal=None):
+        """AUC, and the shares that are flagged of forged files, genuine ones, women and men."""
+        classes = [[file for file in files if file.forged == kind] for kind in (True, False)]
+        scores = [self.scores(each, proposal) for each in (*classes, *sexes)]
+        return 100 * np.array([auc(scores[1], scores[0]), *(np.mean(each >= 0) for each in scores)])
 
 
 def faceforensics(bench, data, method):
@@ -131,6 +135,12 @@ def scenes_of(files, keys):
     return list(scenes.values())
 
 
+def people(bench, data, split):
+    """Genuine photographs of women, and of men."""
+    files = bench.usable(starter_data.people(data, split))
+    return [[file for file in files if file.group == sex] for sex in ("Female", "Male")]
+
+
 def drawn(rng, scenes, share, paired, with_reference):
     """A third of the genuine scenes are the reference, if there is one. The folder is as large as the rest allow."""
     scenes = rng.sample(scenes, len(scenes))
@@ -147,32 +157,62 @@ def drawn(rng, scenes, share, paired, with_reference):
     return kinds[0][: round(size * (1 - share))] + kinds[1][: round(size * share)], reference
 
 
-def run(bench, draw, seed, *folder):
-    scenes, others = draw(rng := random.Random(seed))
-    files, reference = drawn(rng, scenes, *folder)
+def run(bench, files, reference, others, sexes):
     proposal = decide(bench.table(files, reference), bench.parent.card.thresholds).proposal
-    return len(files), bool(proposal), bench.figures(others), bench.figures(others, proposal)
+    return len(files), bool(proposal), bench.figures(others, sexes), bench.figures(others, sexes, proposal)
 
 
-def sets_of(bench, data):
-    sets = {"Face2Face": partial(faceforensics, method="Face2Face"), "DFDC": dfdc, "Current videos": current_tools}
-    return {name: cache(partial(draw, bench, data)) for name, draw in sets.items()}
+def report(name, runs):
+    sizes, kept, *both = zip(*runs, strict=True)
+    (before, after), changes = np.mean(both, axis=1), np.subtract(*both[::-1])
+    print(
+        f"| {name}, {np.mean(sizes):.0f} files | {sum(kept)} of {len(kept)} kept",
+        f"| AUC {before[0]:.1f} → {after[0]:.1f} ({1 - (100 - after[0]) / (100 - before[0]):.0%})",
+        f"| at worst {changes[:, 0].min():+.1f}",
+        f"| forged flagged {changes[:, 1].mean():+.1f}, at worst {changes[:, 1].min():+.1f}",
+        "| genuine {:+.1f}, women {:+.1f}, men {:+.1f} at worst |".format(*changes[:, 2:].max(axis=0)),
+        flush=True,
+    )
 
 
-def main(bench, data):
-    for (name, make), (share, paired), with_reference in product(sets_of(bench, data).items(), FOLDERS, (False, True)):
-        if paired and name == "Current videos":  # few have their originals
+def folders(bench, name, draw, sexes):
+    for (share, paired), with_reference in product(FOLDERS, (False, True)):
+        if paired and name == "videos":  # few have their originals
             continue
-        sizes, kept, *both = zip(*(run(bench, make(), s, share, paired, with_reference) for s in SEEDS), strict=True)
-        (before, after), changes = np.mean(both, axis=1), np.subtract(*both[::-1])
-        print(
-            f"| {name} | {share:.0%} of {np.mean(sizes):.0f}{', with originals' * paired}",
-            f"| {'with' if with_reference else 'no'} reference | {sum(kept)} of {len(kept)} kept",
-            f"| AUC {before[0]:.1f} → {after[0]:.1f} ({1 - (100 - after[0]) / (100 - before[0]):.0%})",
-            f"| genuine flagged {changes[:, 1].max():+.1f} at worst | forged {changes[:, 2].mean():+.1f} |",
-            flush=True,
-        )
+        runs = []
+        for rng in map(random.Random, SEEDS):
+            scenes, others = draw(rng)
+            runs.append(run(bench, *drawn(rng, scenes, share, paired, with_reference), others, sexes))
+        report(f"{name} | {share:.0%}{', with originals' * paired}{', with reference' * with_reference}", runs)
+
+
+def unlike_people(bench, data, sexes):
+    """Nothing is forged, and the folder shows more women than its reference does."""
+    others = dfdc(bench, data)(None)[1]
+    for share in (0.7, 1):
+        runs = []
+        for rng in map(random.Random, SEEDS):
+            women, men = (rng.sample(each, len(each)) for each in people(bench, data, "val"))
+            cut = round(share * min(len(women), len(men)))
+            runs.append(run(bench, women[:cut] + men[cut:], men[:cut] + women[cut:], others, sexes))
+        report(f"sexes | {share:.0%} women", runs)
+
+
+SETS = {
+    **{method: partial(faceforensics, method=method) for method in ("Face2Face", "FaceSwap")},
+    "DFDC": dfdc,
+    "videos": current_tools,
+}
+
+
+def main(bench, data, names):
+    sexes = people(bench, data, "test")
+    for name in names or [*SETS, "sexes"]:
+        if name == "sexes":
+            unlike_people(bench, data, sexes)
+        else:
+            folders(bench, name, SETS[name](bench, data), sexes)
 
 
 if __name__ == "__main__":
-    main(Bench(find_model("starter")), Path(sys.argv[1]).absolute())
+    main(Bench(find_model("starter")), Path(sys.argv[1]).absolute(), sys.argv[2:])

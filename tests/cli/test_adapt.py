@@ -9,6 +9,7 @@ from seamlight.analysis.analyzer import Analyzer
 from seamlight.cases.case import Case
 from seamlight.cases.tags import KNOWN_ALTERED, KNOWN_GENUINE
 from seamlight.errors import Cancelled
+from seamlight.models.backbones import AUTOENCODER, backbone_file
 from seamlight.models.file import read_model
 from tests import footage
 
@@ -74,3 +75,28 @@ def test_tuning_on_a_labelled_source_carries_on_after_a_stop(unlabelled, small_m
     tuning, parents = result.checks[0], small_model.tensors()
     changed = result.model and any((result.model.tensors()[name] != parents[name]).any() for name in parents)
     assert (tuning.name, tuning.passed) == ("Tuning the network's weights", bool(changed))
+
+
+def test_tuning_makes_its_own_source_and_is_not_tried_where_nothing_could_vouch_for_it(
+    unlabelled, small_model, tmp_path
+):
+    untried = adapt(Plan(unlabelled, small_model, thorough=True), tmp_path / "plain").checks[0]
+    assert (untried.passed, untried.finding[:10]) == (False, "Not tried:")
+    stages = "[adaptation]\nbackward_steps = 2\nreconstructions = 1"
+    (tmp_path / "r.toml").write_text(f'extends = "thorough"\nsteps = 2\n{stages}')
+    seen = {}
+    plan = Plan(unlabelled, small_model, recipe=str(tmp_path / "r.toml"))
+    result = adapt(plan, tmp_path / "ours", lambda progress: seen.update({progress.stage: set(progress.curves)}))
+    assert seen["Forward adaptation"] == {"source", "alignment", "discriminator"}
+    assert seen["Backward adaptation"] == {"distillation", "alignment", "discriminator"}
+    assert "Not tried" not in result.checks[0].finding
+
+
+def test_the_autoencoder_can_be_carried_to_a_machine_with_no_network(run, small_model, tmp_path, home):
+    carried = tmp_path / "autoencoder"
+    assert run("models", "pack", small_model.path, "--out", tmp_path / "packed", "--autoencoder", carried)[0] == 0
+    assert run("models", "import", carried)[:2] == (0, "Imported stabilityai/sd-vae-ft-mse\n")
+    (imported,) = (home / "backbones").iterdir()
+    assert backbone_file(AUTOENCODER) == imported
+    for path in (carried, imported):
+        path.unlink()

@@ -64,7 +64,7 @@ def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argument
     adapt.add_argument("--genuine", type=Path, metavar="FOLDER", help="known-genuine footage of the same kind")
     adapt.add_argument("--source", type=Path, metavar="LABELLED", help=_LABELLED)
     adapt.add_argument("--case", type=Path, help="learn from its tags, known genuine and known altered")
-    adapt.add_argument("--thorough", action="store_true", help="measure more; with --source, tune the weights too")
+    adapt.add_argument("--thorough", action="store_true", help="measure more, and try tuning the weights too")
     adapt.add_argument("--recipe", metavar="NAME_OR_TOML", help="tune the weights by this recipe")
 
     report = command("report", "write a case's forensic report")
@@ -110,6 +110,7 @@ def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argument
     pack = actions.add_parser("pack", help="write a model with its backbone, for a machine with no network")
     pack.add_argument("model", nargs="?", help=_MODEL)
     pack.add_argument("--out", type=Path, required=True, metavar="MODEL")
+    pack.add_argument("--autoencoder", type=Path, metavar="FILE", help="also write the one that Thorough adapts with")
 
     command("doctor", "report the device and versions, and check a known answer", "device")
     return parser, commands.choices

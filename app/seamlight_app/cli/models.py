@@ -8,7 +8,7 @@ import msgspec
 
 from seamlight.errors import ModelError
 from seamlight.models import library
-from seamlight.models.backbones import import_backbones, is_backbone
+from seamlight.models.backbones import export_autoencoder, import_backbones, is_backbone
 from seamlight.models.file import read_model, refuse_to_overwrite
 from seamlight.reports import wording
 from seamlight_app.cli.main import DONE
@@ -56,5 +56,9 @@ def _pack(arguments: Namespace) -> None:
     model = library.find_model(arguments.model)
     refuse_to_overwrite(arguments.out)
     with ProgressDisplay() as display:
+        if arguments.autoencoder:
+            export_autoencoder(arguments.autoencoder, display)
         packed = save_network(arguments.out, load_network(model, display), replace(model.card, self_contained=True))
     print(f"Wrote {plain(packed.path)}, SHA-256 {packed.sha256}")
+    if arguments.autoencoder:
+        print(f"Wrote {plain(arguments.autoencoder)}. Import it as you do the model.")

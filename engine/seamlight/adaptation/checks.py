@@ -1,8 +1,9 @@
 """An adaptation's safety checks. None of them needs a label for any file in the folder, but they use those given."""
 
 import numpy as np
-from scipy.stats import mannwhitneyu, spearmanr
+from scipy.stats import mannwhitneyu, spearmanr, wilcoxon
 
+from seamlight.adaptation.contrast import contrast_of
 from seamlight.adaptation.fitting import Fit
 from seamlight.adaptation.selftraining import Knowledge, left_out_predictions, self_train
 from seamlight.adaptation.table import Role, Table
@@ -16,12 +17,17 @@ FEWEST_EXAMPLES = 12
 _CHANCE_PAIRS = 0.025  # of files have a look-alike in a folder of unrelated ones
 _SURROUNDINGS_TELL = 0.9
 _FEWEST_PAIRS = 5
+_LEAST_RISE = 0.75  # in the genuine files' spread; a head for sex gives about 0.5, and most for forgeries over 1
+_LEAST_CONFIRMED = 0.4  # of the head's contrast
 _MOST_AUC_LOST = 0.06  # the blends are of faces that the parent scores low, which flatters it by a few points
 _MOST_CHANGE = 0.02
 _PLAINLY_APART = 4.5  # standard deviations; a bell curve that is cut anywhere but far out gives about 3
 _LEAST_AGREEMENT = 0.1
 _RIVALS, _MOST_THAT_BEAT_IT = 400, 4
 _SIGNIFICANT = _MOST_THAT_BEAT_IT / _RIVALS
+_MOST_UNEXPLAINED = 0.3  # genuine folders leave over a third
+_MOST_PREDICTING, _DRAWS = 200, 3  # with more files than that, a genuine folder would leave less
+_TO_LEARN = "Something to learn from"
 _HOLDS = "It holds on files that it did not learn from"
 _WHAT_HELPS = "Add genuine footage from the same cameras, or the originals of files that may be altered."
 
@@ -29,11 +35,9 @@ _WHAT_HELPS = "Add genuine footage from the same cameras, or the originals of fi
 def examples_in(table: Table, known: Knowledge, scores: Floats) -> int:
     """About how many forgeries there are to learn from: look-alike pairs, or files that stand out from the genuine."""
     pairs = len(known.pairs) - _CHANCE_PAIRS * len(known.unknown)
-    if len(known.genuine) < FEWEST_EXAMPLES:
+    if len(known.genuine) < FEWEST_EXAMPLES or not (contrast := contrast_of(table, known, scores)).is_clear:
         return max(0, round(pairs))
-    by_chance = 2 * np.sqrt((1 / len(known.genuine) + 1 / len(known.unknown)) / 12)  # two standard errors of an AUC
-    excess = auc(*(table.means(scores)[rows] for rows in (known.genuine, known.unknown))) - 0.5
-    return max(0, round(max(pairs, 2 * excess * len(known.unknown) * (excess > by_chance))))
+    return round(max(pairs, 2 * max(contrast.head, contrast.parent) * len(known.unknown)))
 
 
 def plainly_divided(scores: Floats, flagged: Indices) -> bool:
@@ -45,8 +49,25 @@ def plainly_divided(scores: Floats, flagged: Indices) -> bool:
     return bool(high.mean() - low.mean() > _PLAINLY_APART * scatter)
 
 
+def shared_trace(table: Table, fit: Fit) -> Check | None:
+    """In place of `something_to_learn`, where there is nothing to set a file against.
+
+    Among genuine faces the parent's score varies for many small reasons. A tool that made many files is one large one,
+    so the other files' faces predict each score far better than their surroundings do.
+    """
+    rng, parent, errors = np.random.default_rng(0), table.means(table.faces.log_odds), []
+    for _ in range(_DRAWS):
+        rows = rng.permutation(fit.known.unknown)[:_MOST_PREDICTING]
+        guesses = [left_out_predictions(k[np.ix_(rows, rows)], parent[rows]) for k in (fit.kernel, fit.control)]
+        errors.append(np.square(np.array(guesses) - parent[rows]).mean(axis=1))
+    from_faces, from_surroundings = np.mean(errors, axis=0)
+    if from_faces >= _MOST_UNEXPLAINED * from_surroundings:
+        return None
+    return Check(_TO_LEARN, True, "The faces that the parent scores high share a trace, and their surroundings do not.")
+
+
 def something_to_learn(examples: int, known: Knowledge, flagged: int) -> Check:
-    name = "Something to learn from"
+    name = _TO_LEARN
     found = f"The parent flags {flagged} of {len(known.unknown)} files. Look-alike pairs: {len(known.pairs)}."
     if examples >= FEWEST_EXAMPLES:
         return Check(name, True, f"About {examples} files can be set against others. {found}")
@@ -82,6 +103,20 @@ def in_the_face(table: Table, fit: Fit) -> Check:
     finding = f"The surroundings alone explain {min(share, 1):.0%} as much as the whole picture"
     if share > _SURROUNDINGS_TELL:
         return Check(name, False, f"{finding}, as when the files are copies at different qualities. {_WHAT_HELPS}")
+    return Check(name, True, f"{finding}.")
+
+
+def responds_to_forgery(table: Table, fit: Fit) -> Check:
+    """A folder and its genuine footage may show different people. A head that learned that ignores a blend."""
+    blends, scores, name = table.of(Role.BLEND), table.means(fit.held_out), "It responds to forgery"
+    rises = scores[blends] - fit.held_out[table.starts[table.origins[blends]]]
+    rise = float(rises.mean() / (scores[fit.known.genuine].std() + 1e-9))
+    finding = f"Forging {len(blends)} faces on the spot raised their scores by {rise:.1f} standard deviations"
+    contrast = contrast_of(table, fit.known, fit.held_out)
+    unconfirmed = contrast.confirmed < _LEAST_CONFIRMED * contrast.head
+    if (unconfirmed and rise < _LEAST_RISE) or wilcoxon(rises, alternative="greater").pvalue > _SIGNIFICANT:
+        advice = "Add genuine footage of the same sorts of people."
+        return Check(name, False, f"{finding}, so it may have learned who is shown, such as their sex. {advice}")
     return Check(name, True, f"{finding}.")
 
 

@@ -6,16 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from seamlight.adaptation import checks
-from seamlight.adaptation.fitting import cross_fit, knowledge_of
+from seamlight.adaptation.fitting import Fit, cross_fit, knowledge_of
 from seamlight.adaptation.proposal import Proposal, propose, starting_points
+from seamlight.adaptation.selftraining import Knowledge
 from seamlight.adaptation.table import Role, Table
+from seamlight.adaptation.weighting import pairs_are_alike, weight_of
 from seamlight.core.log_odds import to_log_odds
 from seamlight.core.progress import OnProgress, ignore
 from seamlight.models.card import Check, Thresholds
 
-# The head's weight against the parent's grows with the examples, up to this.
-_MOST_TRUST = 4.0
-_EXAMPLES_FOR_HALF = 50
 _ROLLBACKS = (1, 0.7, 0.5, 0.35, 0.25)
 
 
@@ -35,22 +34,26 @@ def decide(table: Table, parents: Thresholds, on_progress: OnProgress = ignore) 
 
 
 def _attempt(table: Table, parents: Thresholds, with_genuine: bool, on_progress: OnProgress) -> Decision:
-    known, parent = knowledge_of(table, with_genuine), table.faces.log_odds
-    examples = checks.examples_in(table, known, parent)
-    # With nothing to set a file against, further rounds only drift towards pose and identity.
-    distil = with_genuine or examples >= checks.FEWEST_EXAMPLES
-    fit = cross_fit(table, known, distil, on_progress)
+    fit = _fitted(table, knowledge_of(table, with_genuine), on_progress)
+    if pairs_are_alike(table, fit):
+        fit = _fitted(table, fit.known.with_innocent_pairs(), on_progress)
+    known, parent = fit.known, table.faces.log_odds
     tagged = 2 * min(len(table.known(altered)) for altered in (False, True))
-    examples = max(examples, checks.examples_in(table, known, fit.held_out), tagged)
+    examples = max(tagged, checks.examples_in(table, known, fit.held_out))
     flagged = table.means(parent)[known.unknown] >= to_log_odds(parents.upper)
     divided, alike = (checks.plainly_divided(table.means(s)[known.unknown], flagged) for s in (parent, fit.held_out))
-    if divided and not distil:
+    if divided and not with_genuine:
         examples = max(examples, min(int(flagged.sum()), checks.FEWEST_EXAMPLES))
-    trust = _MOST_TRUST * examples / (examples + _EXAMPLES_FOR_HALF)
+    trace = None if with_genuine or examples >= checks.FEWEST_EXAMPLES else checks.shared_trace(table, fit)
+    if trace:
+        examples = len(known.unknown) // 2
+    trust = weight_of(table, fit, examples)
     done = [checks.same_kind(table, fit)] if with_genuine else []
-    done += [checks.something_to_learn(examples, known, int(flagged.sum())), checks.in_the_face(table, fit)]
+    done += [trace or checks.something_to_learn(examples, known, int(flagged.sum())), checks.in_the_face(table, fit)]
     holds = checks.divides_as_its_parent() if divided and alike else checks.borne_out_by_tags(table, fit)
     done.append(holds or checks.better_than_chance(table, fit))
+    if with_genuine and not holds and len(known.pairs) < checks.FEWEST_EXAMPLES:
+        done.append(checks.responds_to_forgery(table, fit))
     if not all(check.passed for check in done):
         return _refusal(done)
     for rollback, limits in product(_ROLLBACKS, starting_points(table, known.genuine, parents)):
@@ -60,6 +63,14 @@ def _attempt(table: Table, parents: Thresholds, with_genuine: bool, on_progress:
         if all(check.passed for check in results):
             return Decision(proposal, (*done, *results))
     return _refusal(done + results)
+
+
+def _fitted(table: Table, known: Knowledge, on_progress: OnProgress) -> Fit:
+    # With nothing to set a file against, further rounds only drift towards pose and identity.
+    distil = (
+        bool(len(known.genuine)) or checks.examples_in(table, known, table.faces.log_odds) >= checks.FEWEST_EXAMPLES
+    )
+    return cross_fit(table, known, distil, on_progress)
 
 
 def _refusal(results: list[Check]) -> Decision:

@@ -45,7 +45,7 @@ def cross_fit(table: Table, known: Knowledge, distil: bool, on_progress: OnProgr
     files = np.concatenate([known.unknown, known.genuine])
     rows, scale = standardised(table.zones, table.zones[files])
     kernel, parent = (rows @ rows.T).astype(float), table.means(table.faces.log_odds)
-    folds = folds_of(len(rows), known.pairs, _FOLDS)[table.origins]
+    folds = folds_of(len(rows), table.origins[np.concatenate([known.innocent, known.pairs])], _FOLDS)[table.origins]
     runs, students = [], []
     for fold in range(_FOLDS):
         runs.append(self_train(kernel, parent, known.among(folds != fold)))

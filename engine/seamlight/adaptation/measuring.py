@@ -1,7 +1,7 @@
 """From files to an adaptation's table. This is most of its time, so it is saved as it goes."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -58,6 +58,9 @@ class Measurer:
 
     def files_of(self, role: Role) -> list[UsableFile]:
         return [self.files[row] for row in np.flatnonzero(self._roles == role)]
+
+    def rows_of(self, hashes: Container[str]) -> Indices:
+        return np.flatnonzero([file.sha256 in hashes for file in self.files])
 
     def key_face(self, row: int) -> FaceInput:
         return self.files[row].portraits[0].as_input(self._crop)

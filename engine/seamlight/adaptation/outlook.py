@@ -32,7 +32,7 @@ def outlook_of(folder: Sequence[UsableFile], genuine: Sequence[UsableFile], labe
     elif balanced >= FEWEST_EXAMPLES:
         verdict = "It may gain a little from the tagged files."
     else:
-        verdict = "Unlikely to gain: there is little to set the files against, so the run will probably be rejected."
+        verdict = "Unlikely to gain much. It will be rejected unless many of the files were made by one tool."
     helps = []
     if paired < FEWEST_EXAMPLES:
         helps.append("the originals of files that may be altered")

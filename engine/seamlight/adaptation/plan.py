@@ -22,7 +22,7 @@ class Plan:
     genuine: Path | None = None  # a folder of known-genuine footage of the same kind
     source: Path | None = None  # a labelled set
     thorough: bool = False
-    recipe: str | None = None  # for tuning the network's own weights; Thorough has one for a labelled source
+    recipe: str | None = None  # for tuning the network's own weights; Thorough has one
     device: str = "auto"
     labels: Mapping[str, bool] = frozendict()  # by SHA-256: whether the examiner knows a file in the folder as altered
 

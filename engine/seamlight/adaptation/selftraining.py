@@ -6,7 +6,7 @@ leave-one-out prediction, so a wrong guess cannot confirm itself. No step assume
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +28,7 @@ class Knowledge:
     unknown: Indices
     genuine: Indices  # footage of the same kind
     pairs: Indices  # P × 2 look-alikes; the first is unknown, the second unknown or genuine
-    innocent: Indices  # I × 2: a degraded copy of a face, and that face
+    innocent: Indices  # I × 2 that differ in no forgery, such as a degraded copy of a face and that face
     labels: Floats  # of every row: −1 where it is tagged genuine, 1 where altered, and 0 elsewhere
 
     def among(self, kept: Indices) -> Knowledge:
@@ -36,6 +36,9 @@ class Knowledge:
         pairs, innocent = (rows[kept[rows].all(axis=1)] for rows in (self.pairs, self.innocent))
         unknown, genuine = (rows[kept[rows]] for rows in (self.unknown, self.genuine))
         return Knowledge(unknown, genuine, pairs, innocent, self.labels * kept)
+
+    def with_innocent_pairs(self) -> Knowledge:
+        return replace(self, pairs=self.pairs[:0], innocent=np.concatenate([self.innocent, self.pairs]))
 
 
 class Student(NamedTuple):

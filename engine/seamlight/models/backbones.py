@@ -11,6 +11,7 @@ from seamlight.core.progress import OnProgress, Progress, ignore
 from seamlight.core.storage import home, sha256_of, staged
 from seamlight.errors import BackboneError, Cancelled
 from seamlight.models.card import Backbone, ModelCard
+from seamlight.models.file import refuse_to_overwrite
 from seamlight.models.library import STARTER, find_model
 
 
@@ -60,7 +61,7 @@ BACKBONES = {
         346_284_714,
     ),
 }
-# Not a detector's backbone, but fetched, checked and imported as one is. Training makes forgeries with it.
+# Not a detector's backbone, but fetched, checked and imported as one is. Forgeries to learn from are made with it.
 AUTOENCODER = Backbone(
     "AutoencoderKL",
     "stabilityai/sd-vae-ft-mse",
@@ -125,6 +126,14 @@ def import_backbones(source: Path) -> list[Backbone]:
     return imported
 
 
+def export_autoencoder(out: Path, on_progress: OnProgress = ignore) -> None:
+    """As it was published, so that importing it checks the same hash."""
+    refuse_to_overwrite(out)
+    published = backbone_file(AUTOENCODER, on_progress)
+    with staged(out) as draft:
+        shutil.copyfile(published, draft)
+
+
 def _imported(backbone: Backbone) -> Path:
     return home() / "backbones" / f"{backbone.sha256}.safetensors"
 
@@ -164,8 +173,9 @@ def _download(backbone: Backbone, on_progress: OnProgress) -> Path:
     except Cancelled:
         raise
     except Exception as error:  # the hub's client lets its HTTP library's errors through
+        what = "the autoencoder" if backbone == AUTOENCODER else "the detector's backbone"
         raise BackboneError(
-            f"the detector's backbone could not be downloaded ({type(error).__name__}). Check the connection, or copy "
+            f"{what} could not be downloaded ({type(error).__name__}). Check the connection, or copy "
             f"{backbone.filename} from huggingface.co/{backbone.hub_id} to a folder here and run "
             "`seamlight models import FOLDER`"
         ) from error

@@ -55,6 +55,9 @@ class LowRankVit(AdaptedVit):
     def novelty_of(self, embedding: Tensor) -> Tensor:
         return self.novelty(embedding[:, -self.vit.embed_dim :])
 
+    def carry_novelty(self, before: Tensor, after: Tensor) -> None:
+        self.novelty.carry(*(each[:, -self.vit.embed_dim :] for each in (before, after)))
+
     @torch.no_grad()
     def fit_novelty(self, faces: Tensor, beyond: float) -> None:
         """On the class tokens of training crops, which tell a drawing from a photograph better than patches do."""

@@ -39,5 +39,11 @@ class Novelty(nn.Module):
         self.gain.fill_(1)
         self.gain /= self(features).quantile(1 - beyond)
 
+    def carry(self, before: Tensor, after: Tensor) -> None:
+        """Follows features that have moved, so that the same faces are about as far away as they were."""
+        usual = self(before).median()
+        self.centre += (after - before).mean(0)
+        self.gain *= usual / self(after).median().clamp(min=1e-9)
+
     def forget(self) -> None:
         self.gain.zero_()

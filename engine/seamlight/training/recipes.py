@@ -97,6 +97,10 @@ class DomainAlignment(Struct, frozen=True, forbid_unknown_fields=True):
     backward_pairs: Annotated[int, Meta(ge=0, le=1024)] = 0
     backward_learning_rate: Rate = 1e-4
     temperature: Annotated[float, Meta(gt=0, le=100)] = 0.5
+    discriminator_gain: Annotated[float, Meta(gt=0, le=100)] = 1.0
+    # Of `adapt` alone:
+    reconstructions: Annotated[int, Meta(ge=0, le=10**4)] = 0
+    keep: Annotated[float, Meta(gt=0, le=1)] = 1.0
 
 
 class Compression(Struct, frozen=True, forbid_unknown_fields=True):

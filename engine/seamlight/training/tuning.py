@@ -79,7 +79,7 @@ def tune(network: Detector, data: TrainingFaces, recipe: Recipe, device: str, ch
             raise ModelError("the GPU ran out of memory: free some, or lower the recipe's pairs") from error
 
     batches, options = data.batches(recipe), recipe.adaptation
-    if isinstance(network, LowRankVit):
+    if isinstance(network, LowRankVit) and not network.fixed_statistics:
         network.novelty.forget()  # it describes features that are about to move
     if recipe.method == "difld":
         losses = recipe.compression
@@ -106,7 +106,7 @@ def tune(network: Detector, data: TrainingFaces, recipe: Recipe, device: str, ch
     elif not data.target:
         yield from run(TRAINING, Forward(network, Discriminator(width), "none", 0), schedule, batches)
     else:
-        discriminator = Discriminator(width)
+        discriminator = Discriminator(width, options.discriminator_gain)
         yield from run(FORWARD, Forward(network, discriminator, options.alignment, options.weight), schedule, batches)
         if options.backward != "none":
             pairs = options.backward_pairs or recipe.pairs

@@ -23,13 +23,13 @@ _GENUINE = (
 )
 _SOURCE = (
     "A folder with real/ and fake/, or a public data set. Its forgeries check that nothing is forgotten, and its "
-    "genuine files stand in for the footage above. With Thorough, it is the source domain of "
-    "DomainForensics' own protocol."
+    "genuine files stand in for the footage above. With Thorough, it is the source domain of DomainForensics."
 )
 _QUICK = "Measures each face once, and fits a small addition to the detector. The parent's own weights do not change."
 _THOROUGH = (
-    "Measures more frames, both ways round, and checks on more trial pictures. With a labelled source it first "
-    "tunes the whole network, which is best left to a GPU."
+    "Measures more frames, both ways round. With genuine footage, tags or a labelled source it also tunes the network "
+    "by DomainForensics, and keeps whichever of the two does better on held-out files. Without labelled forgeries it "
+    "makes its own, with an autoencoder that is downloaded once from huggingface.co (334 MB)."
 )
 
 

@@ -48,8 +48,12 @@ class Discriminator(nn.Sequential):
     the two alternating steps of the paper's algorithm 1.
     """
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, gain: float = 1.0) -> None:
         super().__init__(nn.Linear(width, 512), nn.ReLU(), nn.Linear(512, 512), nn.ReLU(), nn.Linear(512, 1))
+        self._gain = gain
+
+    def forward(self, features: Tensor) -> Tensor:
+        return super().forward(features * self._gain)
 
     def own_loss(self, source: Tensor, target: Tensor) -> Tensor:
         return (cross_entropy(self(source.detach()), 1) + cross_entropy(self(target.detach()), 0)) / 2
