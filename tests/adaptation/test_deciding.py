@@ -252,7 +252,7 @@ def test_a_folder_alone_gains_where_one_tool_made_many_of_its_files():
     reading[:10] = 0.1
 
     def scored(faces):
-        return replace(faces, log_odds=faces.zones @ reading + 0.75 * faces.log_odds)
+        return replace(faces, log_odds=faces.zones @ reading + 0.3 * faces.log_odds)
 
     world = World()
     classes = [scored(world.altered(world.genuine(3000), trace)) for trace in (0, 2.2)]

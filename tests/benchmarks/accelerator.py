@@ -6,6 +6,7 @@ from pathlib import Path
 
 import torch
 
+from seamlight.faces.records import NO_MOTION
 from seamlight.models.backbones import backbone_file
 from seamlight.models.library import find_model
 from seamlight.models.networks import build_network, load_network, torch_device
@@ -19,9 +20,11 @@ from tests.benchmarks.timing import seconds, show
 def scoring(model, device, count):
     network = load_network(model).to(device)
     crop = torch.zeros(1, model.card.crop.pixels, model.card.crop.pixels, 3, dtype=torch.uint8)
+    motion = NO_MOTION + 0.01
+    moving = torch.tensor(motion[None], device=device)
     with torch.no_grad():
-        plain = 16 / seconds(lambda: [network(crop.to(device)).item() for _ in range(16)], 2)
-    ours = bare_rate(model, count)
+        plain = 16 / seconds(lambda: [network(crop.to(device), moving).item() for _ in range(16)], 2)
+    ours = bare_rate(model, motion, count)
     show(f"The network on {device}", f"{ours:.1f} faces a second against {plain:.1f} at batch 1: {ours / plain:.1f}×")
 
 

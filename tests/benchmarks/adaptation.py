@@ -12,7 +12,7 @@ import random
 import sys
 import tempfile
 from collections import defaultdict
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 from unittest.mock import patch
@@ -34,6 +34,7 @@ from seamlight.models.zone_head import with_parents_vote
 from seamlight.training.features import features_of, joined, standardised
 
 SEEDS = range(3)
+DONORS = 24
 FOLDERS = [(0.5, True), (0, False), (0.1, False), (0.5, False), (1, False)]  # share forged, originals beside them
 
 
@@ -43,6 +44,7 @@ class Bench:
     def __init__(self, parent):
         self.parent, self.network = parent, placed(load_network(parent))
         self.files, self.features, self.trials = {}, {}, {}
+        self.faces_of = cache(self._faces_of)
 
     def usable(self, labelled):
         if new := [file.path for file in labelled if file.path not in self.files]:
@@ -56,7 +58,7 @@ class Bench:
             self.features |= {key: features[row : row + 1] for row, key in enumerate(new)}
         return joined([self.features[key] for key in keys])
 
-    def faces_of(self, file):
+    def _faces_of(self, file):
         return self.measured([face.as_input(self.parent.card.crop) for face in self.files[file.path].portraits])
 
     def table(self, folder, reference):
@@ -66,9 +68,12 @@ class Bench:
         make = measurer._trial_crops
 
         def trials(rows):
-            paths, made = [measurer.files[row].path for row in rows], list(make(rows))
-            for path, *both in zip(paths, made[: len(rows)], made[len(rows) :], strict=True):
-                self.trials.setdefault(path, both)
+            paths = [measurer.files[row].path for row in rows]
+            if new := [row for row, path in zip(rows, paths, strict=True) if path not in self.trials]:
+                new += [row for row in rows[:DONORS] if row not in new]
+                made = list(make(new))
+                for row, *both in zip(new, made[: len(new)], made[len(new) :], strict=True):
+                    self.trials.setdefault(measurer.files[row].path, both)
             return [self.trials[path][kind] for kind in (0, 1) for path in paths]
 
         with (

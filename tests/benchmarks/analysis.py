@@ -14,11 +14,11 @@ import numpy as np
 
 from seamlight.analysis.analyzer import Analyzer
 from seamlight.analysis.results import Sampling
+from seamlight.faces.records import NO_MOTION
 from seamlight.models.library import find_model
-from seamlight.models.networks import load_network
 from seamlight.models.runtimes import open_scorer
 from tests.benchmarks import clips
-from tests.benchmarks.plain_loop import PlainLoop, large_clip_loop
+from tests.benchmarks.plain_loop import detector_loop, large_clip_loop
 from tests.benchmarks.timing import seconds, show
 from tests.programs import SEAMLIGHT
 
@@ -33,10 +33,12 @@ def command(*words):
     subprocess.run([SEAMLIGHT, *words], check=True, capture_output=True)
 
 
-def bare_rate(model, count=64):
+def bare_rate(model, motion, count=64):
     crops = np.random.default_rng(0).integers(0, 255, (count, *[model.card.crop.pixels] * 2, 3), np.uint8)
     with closing(open_scorer(model)) as scorer:
-        return count / seconds(lambda: [future.result() for future in list(map(scorer.submit, crops))], 2)
+        return count / seconds(
+            lambda: [future.result() for future in [scorer.submit(crop, motion) for crop in crops]], 2
+        )
 
 
 def against(analyzer, path, loops):
@@ -49,10 +51,11 @@ def against(analyzer, path, loops):
 
 def main(paths):
     model, short, long = find_model("starter"), clips.talking_head(5), clips.talking_head(30)
-    two_minutes, stills, rate = clips.looped(long, 4), clips.stills(1000), bare_rate(model)
-    plain = {"the plain loop": PlainLoop(load_network(model), model.card.crop)}
+    two_minutes, stills = clips.looped(long, 4), clips.stills(1000)
+    rate, on_stills = bare_rate(model, NO_MOTION + 0.01), bare_rate(model, NO_MOTION)
+    plain = {"the plain loop": detector_loop(model)}
     with Analyzer(model) as analyzer:
-        show(f"Bare network, {analyzer.runtime}", f"{rate:.1f} faces a second")
+        show(f"Bare network, {analyzer.runtime}", f"{rate:.1f} faces a second, or {on_stills:.1f} stills")
         plain["the plain loop"].scores(short, {0})
         analyzer.analyze(short)
         against(analyzer, short, plain | {"the ViT-L loop": large_clip_loop()})
@@ -66,7 +69,7 @@ def main(paths):
     show("The same with --quick", f"{quick:.1f} s: {quick / bare:.2f}×")
     show(f"{short.name} with start-up", f"{seconds(partial(command, 'analyze', short), 2):.1f} s")
     each = 1000 / seconds(partial(command, "analyze", stills))
-    show("1,000 stills with start-up", f"{each:.1f} a second: {each / rate:.0%} of the bare network")
+    show("1,000 stills with start-up", f"{each:.1f} a second: {each / on_stills:.0%} of the bare network")
     show("seamlight --help", f"{seconds(partial(command, '--help'), 3):.2f} s")
 
 

@@ -1,6 +1,5 @@
 """Reports, and a case with a million samples. Run on an idle machine."""
 
-import shutil
 import tempfile
 from dataclasses import replace
 from functools import partial
@@ -23,16 +22,23 @@ def main(folder):
     for count in (1, 20, 200):
         with Case(case.path) as case:
             for number in range(len(case.evidence.all()), count):
-                exhibit = case.evidence.take_in(Path(shutil.copy(clip, folder / f"{number + 1}.mp4")))
+                copy = folder / f"{number + 1}.mp4"
+                copy.write_bytes(clip.read_bytes() + bytes(number))  # identical files would be drawn only once
+                exhibit = case.evidence.take_in(copy)
                 case.evidence.describe(exhibit, description)
-                case.runs.add(exhibit, analysis, model)
+                case.runs.add(exhibit, replace(analysis, sha256=exhibit.sha256), model)
+            case.copies.sign_the_rest()
         took = seconds(partial(command, "report", case.path, "--out", folder / f"report {count}"))
         show(f"Report of {count}, with start-up", f"{took:.1f} s")
+    took = seconds(partial(command, "report", case.path, "--out", folder / "full report", "--full"))
+    show("The last with every exhibit in full", f"{took:.1f} s")
     (track,) = analysis.tracks
     samples = tuple(track.samples[0]._replace(frame=frame) for frame in range(100_000))
     with Case(case.path) as case:
         for exhibit in case.evidence.all()[:10]:
-            case.runs.add(exhibit, replace(analysis, tracks=(replace(track, samples=samples),)), model)
+            case.runs.add(
+                exhibit, replace(analysis, sha256=exhibit.sha256, tracks=(replace(track, samples=samples),)), model
+            )
     with Case(case.path) as case:
         show("Listing a case with a million samples", f"{seconds(case.items):.2f} s")
         show("Loading a run of 100,000", f"{seconds(lambda: case.runs.load(exhibit, case.runs.latest(exhibit))):.2f} s")

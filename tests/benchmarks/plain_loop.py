@@ -9,9 +9,12 @@ import torch
 
 from seamlight.faces.geometry import crop_face
 from seamlight.faces.quality import reason_to_decline
+from seamlight.faces.records import NO_MOTION
 from seamlight.faces.survey import shared_finder
 from seamlight.models.card import Crop
 from seamlight.models.detector import unit_pixels
+from seamlight.models.file import Model
+from seamlight.models.networks import load_network
 
 
 class PlainLoop:
@@ -31,6 +34,12 @@ class PlainLoop:
                             crop = crop_face(picture, face.region, self._crop.pixels, self._crop.margin)
                             scores.append(self._network(torch.from_numpy(crop)[None]).sigmoid().item())
         return scores
+
+
+def detector_loop(model: Model) -> PlainLoop:
+    """It is spared measuring the motion, but a face must move for the whole network to run."""
+    network, motion = load_network(model), torch.tensor(NO_MOTION[None] + 0.01)
+    return PlainLoop(lambda crops: network(crops, motion), model.card.crop)
 
 
 def large_clip_loop() -> PlainLoop:

@@ -22,10 +22,12 @@ _LEAST_CONFIRMED = 0.4  # of the head's contrast
 _MOST_AUC_LOST = 0.06  # the blends are of faces that the parent scores low, which flatters it by a few points
 _MOST_CHANGE = 0.02
 _PLAINLY_APART = 4.5  # standard deviations; a bell curve that is cut anywhere but far out gives about 3
+_SMALLEST_PART = 0.1  # a long tail also looks apart, if it is cut far enough out
 _LEAST_AGREEMENT = 0.1
 _RIVALS, _MOST_THAT_BEAT_IT = 400, 4
 _SIGNIFICANT = _MOST_THAT_BEAT_IT / _RIVALS
-_MOST_UNEXPLAINED = 0.3  # genuine folders leave over a third
+_MOST_UNEXPLAINED = 0.15  # genuine folders leave over a third, and between the two a head gains as often as it loses
+_WIDER = 1.25  # than genuine files' scores
 _MOST_PREDICTING, _DRAWS = 200, 3  # with more files than that, a genuine folder would leave less
 _TO_LEARN = "Something to learn from"
 _HOLDS = "It holds on files that it did not learn from"
@@ -42,20 +44,22 @@ def examples_in(table: Table, known: Knowledge, scores: Floats) -> int:
 
 def plainly_divided(scores: Floats, flagged: Indices) -> bool:
     """Whether the flagged files stand apart from the rest, and are not just the upper tail of one crowd."""
-    if min(flagged.sum(), (~flagged).sum()) < 2:
+    if min(flagged.sum(), (~flagged).sum()) < max(2, _SMALLEST_PART * len(flagged)):
         return False
     high, low = scores[flagged], scores[~flagged]
     scatter = np.concatenate([high - high.mean(), low - low.mean()]).std()
     return bool(high.mean() - low.mean() > _PLAINLY_APART * scatter)
 
 
-def shared_trace(table: Table, fit: Fit) -> Check | None:
+def shared_trace(table: Table, fit: Fit, parents: Thresholds) -> Check | None:
     """In place of `something_to_learn`, where there is nothing to set a file against.
 
     Among genuine faces the parent's score varies for many small reasons. A tool that made many files is one large one,
-    so the other files' faces predict each score far better than their surroundings do.
+    so the scores spread wider, and the other files' faces predict each far better than their surroundings do.
     """
     rng, parent, errors = np.random.default_rng(0), table.means(table.faces.log_odds), []
+    if parent[fit.known.unknown].std() < _WIDER * parents.spread:
+        return None
     for _ in range(_DRAWS):
         rows = rng.permutation(fit.known.unknown)[:_MOST_PREDICTING]
         guesses = [left_out_predictions(k[np.ix_(rows, rows)], parent[rows]) for k in (fit.kernel, fit.control)]

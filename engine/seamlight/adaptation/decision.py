@@ -44,7 +44,7 @@ def _attempt(table: Table, parents: Thresholds, with_genuine: bool, on_progress:
     divided, alike = (checks.plainly_divided(table.means(s)[known.unknown], flagged) for s in (parent, fit.held_out))
     if divided and not with_genuine:
         examples = max(examples, min(int(flagged.sum()), checks.FEWEST_EXAMPLES))
-    trace = None if with_genuine or examples >= checks.FEWEST_EXAMPLES else checks.shared_trace(table, fit)
+    trace = None if with_genuine or examples >= checks.FEWEST_EXAMPLES else checks.shared_trace(table, fit, parents)
     if trace:
         examples = len(known.unknown) // 2
     trust = weight_of(table, fit, examples)

@@ -18,7 +18,7 @@ from seamlight.models.zone_head import with_parents_vote
 
 _NEW_ALARMS = FALSE_ALARM_RATE / 2  # the head's share; the parent has the rest
 _BY_CHANCE = 0.04
-_MARGIN = 0.15  # log-odds, for the luck of which files were held out
+_MARGIN = 0.3  # log-odds, for the luck of which files were held out, and for footage of other kinds
 
 
 @dataclass(frozen=True)
@@ -64,9 +64,11 @@ def propose(table: Table, fit: Fit, trust: float, parents: Thresholds) -> Propos
         learned = table.peaks(trust * fit.learned + parent_weight * parent)[quiet]
         bar = max(bar, float(np.quantile(learned, np.mean(table.peaks(mixed)[quiet] <= bar), method="inverted_cdf")))
     bias = upper - scale * bar - _MARGIN
-    log_odds = with_parents_vote(torch.from_numpy(mixed * scale + bias), torch.from_numpy(parent), upper).numpy()
+    # Some frames of a flagged video lie below the threshold, and pulling those down would cost it its flag.
+    vote = upper - float((parent - table.means(parent)[table.row_of_face])[in_folder].std())
+    log_odds = with_parents_vote(torch.from_numpy(mixed * scale + bias), torch.from_numpy(parent), vote).numpy()
     thresholds = _thresholds(table, fit, log_odds, parents)
-    return Proposal(fit, trust * scale, parent_weight * scale, bias, upper, log_odds, thresholds)
+    return Proposal(fit, trust * scale, parent_weight * scale, bias, vote, log_odds, thresholds)
 
 
 def unlike_the_genuine(fit: Fit) -> Indices:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from seamlight.adaptation.checks import FEWEST_EXAMPLES
 from seamlight.adaptation.contrast import contrast_of
 from seamlight.adaptation.fitting import Fit
 from seamlight.adaptation.table import Table
@@ -33,7 +34,7 @@ def weight_of(table: Table, fit: Fit, examples: int) -> float:
         # A lead beyond what the parent itself sees may only be a difference in who is shown.
         ahead = min(contrast.head - contrast.parent - _BY_LUCK, contrast.confirmed - contrast.error)
         leads.append(_FOR_AUC * ahead * _believed(min(examples, len(known.genuine))))
-    if len(known.pairs) >= _FEWEST_PAIRS:
+    if len(known.pairs) >= FEWEST_EXAMPLES:
         # Geary's ratio: where each pair is an original and its forgery, and the head sees that, no gap is near 0.
         gaps = _gaps(own, known.pairs)
         leads.append(_FOR_PAIRS * (float(abs(gaps).mean()) / _size(gaps) - _BELL_CURVE) * _believed(len(gaps)))

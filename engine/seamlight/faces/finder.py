@@ -1,6 +1,6 @@
 """The interface to face finding. Nothing outside this package depends on which networks are behind it."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Protocol
@@ -29,7 +29,7 @@ class FaceFinder(Protocol):
     def find(
         self,
         picture: Picture,
-        known: Iterable[Region] = (),
+        known: Sequence[Region] = (),
         search: Search = Search.TILES,
         memory: TileMemory | None = None,
     ) -> list[Face]:

@@ -22,20 +22,24 @@ _SURE = 16.0  # no other angle is tried
 _LEAST_PRESENCE = 10.0
 _LEAST_GAIN = 4.0
 
+_MOST_MISSES = 6  # in a row: foliage or brickwork gives dozens of faint detections
 _OVERLAP = 0.6  # face heights between centres: a fit the wrong way up is also off centre
 
 
 def with_rotated_faces(
     networks: FaceNetworks, picture: Picture, faces: Sequence[Face], rejected: Iterable[Face]
 ) -> list[Face]:
-    """`faces`, each the right way up, and the rotated faces among the detections that the upright search rejected."""
-    found = [_right_way_up(networks, picture, face) for face in faces]
+    """`faces`, each the right way up, and the rotated faces among the detections that the upright search rejected.
+
+    Those come with the likeliest first.
+    """
+    found, misses = [_right_way_up(networks, picture, face) for face in faces], 0
     for detection in rejected:
-        if not any(_covers(face, detection.region, SAME_FACE) for face in found):
+        if misses < _MOST_MISSES and not any(_covers(face, detection.region, SAME_FACE) for face in found):
             fits = [detection] if detection.landmarks is not None else []
             fits += _quarter_turns(networks, picture, detection.region)
-            if face := _confirmed(networks, picture, [fit for fit in fits if _is_rotated(fit)], _LEAST_PRESENCE):
-                found.append(face)
+            face = _confirmed(networks, picture, [fit for fit in fits if _is_rotated(fit)], _LEAST_PRESENCE)
+            found, misses = ([*found, face], 0) if face else (found, misses + 1)
     return _without_duplicates(found)
 
 

@@ -1,6 +1,6 @@
 """Every face in a picture: follow the known ones with the mesh, search for the rest, then see which way up each is."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from seamlight.core.arrays import Floats, Picture
 from seamlight.faces.finder import Face, Search
@@ -23,7 +23,7 @@ class MeshFinder:
     def find(
         self,
         picture: Picture,
-        known: Iterable[Region] = (),
+        known: Sequence[Region] = (),
         search: Search = Search.TILES,
         memory: TileMemory | None = None,
     ) -> list[Face]:
@@ -48,7 +48,9 @@ class MeshFinder:
                     found.search([square])
         faces = found.faces
         if self._any_angle:
-            faces = with_rotated_faces(self._networks, picture, faces, found.rejected)
+            # While faces are being followed, a new one at an angle waits for the tiles, as a new small one does.
+            waits = search is not Search.TILES and 0 < len(known) <= len(faces)
+            faces = with_rotated_faces(self._networks, picture, faces, () if waits else found.rejected)
             if search is Search.TILES:
                 faces = with_rotated_search(self._networks, picture, faces, roomy)
         return sorted(faces, key=lambda face: face.region.x)
