@@ -79,7 +79,7 @@ class World:
 def test_originals_beside_their_copies_are_enough_to_rank_better_but_not_to_flag_more():
     world = World()
     originals = world.genuine(100)
-    proposal, _ = decide(world.table(joined([originals, world.altered(originals, 1.3, 1.0)])), PARENTS)
+    proposal, *_ = decide(world.table(joined([originals, world.altered(originals, 1.3, 1.0)])), PARENTS)
     before, after = world.effect(proposal)
     assert 1 - after[0] < (1 - before[0]) / 2
     assert after[1] <= before[1] + 0.005
@@ -88,7 +88,7 @@ def test_originals_beside_their_copies_are_enough_to_rank_better_but_not_to_flag
 
 def test_genuine_footage_gives_thresholds_that_flag_what_the_parent_missed():
     world = World()
-    proposal, _ = decide(world.table(joined([world.genuine(100), world.forged(100)]), world.genuine(100)), PARENTS)
+    proposal, *_ = decide(world.table(joined([world.genuine(100), world.forged(100)]), world.genuine(100)), PARENTS)
     before, after = world.effect(proposal)
     assert 1 - after[0] < (1 - before[0]) / 2
     assert after[2] > 2 * before[2]
@@ -100,7 +100,7 @@ def test_genuine_footage_gives_thresholds_that_flag_what_the_parent_missed():
 def test_whatever_the_share_of_forgeries_nothing_gets_worse(forged, references):
     world = World(forged + references)
     folder = world.genuine(200 - forged), world.forged(forged)
-    proposal, checks = decide(world.table(joined(folder), world.genuine(references)), PARENTS)
+    proposal, checks, _ = decide(world.table(joined(folder), world.genuine(references)), PARENTS)
     if proposal:
         before, after = world.effect(proposal)
         assert forged, "a folder of genuine files has nothing to teach"
@@ -138,8 +138,8 @@ def test_tags_given_at_random_seldom_get_a_genuine_folder_accepted():
 def test_reference_footage_from_another_camera_is_set_aside():
     world = World()
     other_camera = world.altered(world.genuine(200), 1.3, 1.0, around=1.5)
-    proposal, checks = decide(world.table(other_camera, world.genuine(100)), PARENTS)
-    assert ("set aside" in checks[0].finding, proposal) == (True, None)
+    proposal, checks, promising = decide(world.table(other_camera, world.genuine(100)), PARENTS)
+    assert ("set aside" in checks[0].finding, proposal, promising) == (True, None, False)
 
 
 def test_files_from_a_camera_that_the_reference_lacks_are_not_learned_as_forgeries():
@@ -158,7 +158,7 @@ def test_files_from_a_camera_that_the_reference_lacks_are_not_learned_as_forgeri
 
 def test_a_genuine_folder_is_rejected_even_if_the_parent_flags_a_fifth_of_it():
     world = World()
-    proposal, checks = decide(world.table(world.altered(world.genuine(200), noticed=1.5)), PARENTS)
+    proposal, checks, _ = decide(world.table(world.altered(world.genuine(200), noticed=1.5)), PARENTS)
     assert (proposal, "add known-genuine footage" in checks[-1].finding) == (None, True)
 
 
@@ -190,7 +190,7 @@ def test_the_thresholds_state_how_much_of_the_genuine_footage_is_flagged():
     world = World()
     table = world.table(joined([world.genuine(100), world.forged(100)]), world.genuine(100))
     table.faces.log_odds[:] += 1
-    proposal, _ = decide(table, PARENTS)
+    proposal, *_ = decide(table, PARENTS)
     alarms = np.sum(proposal.held_out[table.of(Role.GENUINE)] >= to_log_odds(proposal.thresholds.upper))
     assert f"of which it flags {alarms}," in proposal.thresholds.basis
 
@@ -198,7 +198,7 @@ def test_the_thresholds_state_how_much_of_the_genuine_footage_is_flagged():
 def test_recompressed_copies_are_not_taken_for_forgeries():
     world = World()
     originals = world.genuine(100)
-    proposal, checks = decide(world.table(joined([originals, world.altered(originals, 1.0, 1.0, 0.7)])), PARENTS)
+    proposal, checks, _ = decide(world.table(joined([originals, world.altered(originals, 1.0, 1.0, 0.7)])), PARENTS)
     assert proposal is None
     assert "different qualities" in checks[-1].finding
 
@@ -257,7 +257,7 @@ def test_a_folder_alone_gains_where_one_tool_made_many_of_its_files():
     world = World()
     classes = [scored(world.altered(world.genuine(3000), trace)) for trace in (0, 2.2)]
     assert decide(world.table(classes[0][:200]), PARENTS).proposal is None
-    proposal, checks = decide(world.table(joined([each[:100] for each in classes])), PARENTS)
+    proposal, checks, _ = decide(world.table(joined([each[:100] for each in classes])), PARENTS)
     assert "share a trace" in checks[0].finding
     before, after = world.effect(proposal, [each[200:] for each in classes])
     assert 1 - after[0] < 0.9 * (1 - before[0])
@@ -268,36 +268,39 @@ def test_a_head_that_is_worse_than_its_parent_does_not_outweigh_it():
     losses = []
     for world in map(World, range(10)):
         forged = world.altered(world.genuine(3100), 0.1, 1.5)
-        proposal, _ = decide(world.table(joined([world.genuine(100), forged[:100]]), world.genuine(100)), PARENTS)
+        proposal, *_ = decide(world.table(joined([world.genuine(100), forged[:100]]), world.genuine(100)), PARENTS)
         if proposal:
             before, after = world.effect(proposal, (world.genuine(3000), forged[100:]))
             losses.append(before[0] - after[0])
     assert max(losses, default=0) < 0.02
 
 
-def with_women(world, faces, share):
-    """Sex is plain in a face, and the parent scores women a little higher."""
-    women = np.arange(len(faces)) < share * len(faces)
-    zones, log_odds = faces.zones.copy(), faces.log_odds + np.float32(0.3) * women
-    zones[women, 40:50] += 2
-    return replace(faces, zones=zones, log_odds=log_odds)[world.order(len(faces))]
+def with_trait(world, faces, share, around):
+    """Sex or a camera is plain in a face, and the parent scores one kind a little higher."""
+    kind = np.arange(len(faces)) < share * len(faces)
+    zones, surroundings = faces.zones.copy(), faces.surroundings.copy()
+    zones[kind, 40:50] += 2
+    surroundings[kind] += around
+    return Features(zones, surroundings, faces.log_odds + np.float32(0.3) * kind)[world.order(len(faces))]
 
 
-@pytest.mark.parametrize(("in_folder", "in_reference", "forged"), [(0.7, 0.3, 0), (0.5, 0.1, 50)])
-def test_a_head_that_learned_sex_is_rejected(monkeypatch, in_folder, in_reference, forged):
+@pytest.mark.parametrize(
+    ("in_folder", "in_reference", "forged", "around"),
+    [(0.7, 0.3, 0, 0), (0.5, 0.1, 50, 0), (0.4, 0, 50, 0.5)],
+    ids=["sex", "sex among forgeries", "camera"],
+)
+def test_a_head_that_learned_sex_or_a_camera_is_rejected(monkeypatch, in_folder, in_reference, forged, around):
     accepted = 0
     for world in map(World, range(20)):
-        folder = joined(
-            [with_women(world, each, in_folder) for each in (world.genuine(100 - forged), world.forged(forged))]
-        )
-        table = world.table(folder, with_women(world, world.genuine(60), in_reference))
+        classes = world.genuine(100 - forged), world.forged(forged)
+        folder = joined([with_trait(world, each, in_folder, around) for each in classes])
+        table = world.table(folder, with_trait(world, world.genuine(60), in_reference, around))
 
         def spoiled(*arguments, table=table):
             fit, weights = cross_fit(*arguments), np.float32(np.arange(WIDTH) // 10 == 4)
+            weights /= (table.faces.zones @ weights).std()
             scores = (table.faces.zones - fit.centre) @ weights
-            return replace(
-                fit, weights=weights / scores.std(), **dict.fromkeys(("held_out", "learned"), scores / scores.std())
-            )
+            return replace(fit, weights=weights, held_out=scores, learned=scores)
 
         monkeypatch.setattr(decision, "cross_fit", spoiled)
         accepted += decide(table, PARENTS).proposal is not None

@@ -81,7 +81,7 @@ def test_tuning_makes_its_own_source_and_is_not_tried_where_nothing_could_vouch_
     unlabelled, small_model, tmp_path
 ):
     untried = adapt(Plan(unlabelled, small_model, thorough=True), tmp_path / "plain").checks[0]
-    assert (untried.passed, untried.finding[:10]) == (False, "Not tried:")
+    assert "was not tried: it takes genuine footage" in untried.finding
     stages = "[adaptation]\nbackward_steps = 2\nreconstructions = 1"
     (tmp_path / "r.toml").write_text(f'extends = "thorough"\nsteps = 2\n{stages}')
     seen = {}
@@ -89,7 +89,7 @@ def test_tuning_makes_its_own_source_and_is_not_tried_where_nothing_could_vouch_
     result = adapt(plan, tmp_path / "ours", lambda progress: seen.update({progress.stage: set(progress.curves)}))
     assert seen["Forward adaptation"] == {"source", "alignment", "discriminator"}
     assert seen["Backward adaptation"] == {"distillation", "alignment", "discriminator"}
-    assert "Not tried" not in result.checks[0].finding
+    assert result.checks[0].name == "Tuning the network's weights"
 
 
 def test_the_autoencoder_can_be_carried_to_a_machine_with_no_network(run, small_model, tmp_path, home):

@@ -21,6 +21,7 @@ _ROLLBACKS = (1, 0.7, 0.5, 0.35, 0.25)
 class Decision(NamedTuple):
     proposal: Proposal | None
     checks: tuple[Check, ...]  # without a proposal, the last is the one that failed
+    promising: bool = False  # the folder has something to teach, and its genuine footage can be trusted
 
 
 def decide(table: Table, parents: Thresholds, on_progress: OnProgress = ignore) -> Decision:
@@ -61,16 +62,14 @@ def _attempt(table: Table, parents: Thresholds, with_genuine: bool, on_progress:
         results = checks.no_worse(table, proposal.held_out, (parents, proposal.thresholds), np.arange(len(table.roles)))
         results += [checks.better_than_its_parent(table, proposal.held_out)] if with_genuine else []
         if all(check.passed for check in results):
-            return Decision(proposal, (*done, *results))
-    return _refusal(done + results)
+            return Decision(proposal, (*done, *results), promising=True)
+    return _refusal(done + results)._replace(promising=True)
 
 
 def _fitted(table: Table, known: Knowledge, on_progress: OnProgress) -> Fit:
     # With nothing to set a file against, further rounds only drift towards pose and identity.
-    distil = (
-        bool(len(known.genuine)) or checks.examples_in(table, known, table.faces.log_odds) >= checks.FEWEST_EXAMPLES
-    )
-    return cross_fit(table, known, distil, on_progress)
+    alone = not len(known.genuine) and checks.examples_in(table, known, table.faces.log_odds) < checks.FEWEST_EXAMPLES
+    return cross_fit(table, known, not alone, on_progress)
 
 
 def _refusal(results: list[Check]) -> Decision:

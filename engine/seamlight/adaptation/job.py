@@ -119,10 +119,13 @@ class _Job:
         table = measurer.measure(network, self._saved / "parent", "Measuring the faces", self._on_progress)
         decision = decide(table, parents, self._on_progress)
         chosen: _Candidate | None = None
-        checks: tuple[Check, ...] = (retuning.NOT_TRIED,) if self._plan.thorough else ()
-        if self._recipe:
+        checks: tuple[Check, ...] = (retuning.NOT_TRIED,) if self._plan.thorough and not self._recipe else ()
+        # Tuning could win its contest by learning a camera, or by luck in a folder with no forgeries.
+        if self._recipe and (decision.promising or self._plan.recipe or self._plan.source):
             chosen, check = self._tune(network, self._recipe, measurer, table, decision)
             checks = (check,)
+        elif self._recipe:
+            checks = (retuning.UNPROMISING,)
         if not chosen:
             checks += decision.checks
         if not chosen and (proposal := decision.proposal):

@@ -26,7 +26,10 @@ from seamlight.models.networks import own_state
 from seamlight.training.recipes import Recipe, read_recipe
 
 NAME = "Tuning the network's weights"
-NOT_TRIED = Check(NAME, False, "Not tried: it takes genuine footage, tags or a labelled set to show whether it helps.")
+NOT_TRIED, UNPROMISING = (
+    Check("Choice of method", True, f"Tuning the weights was not tried: {reason}.")
+    for reason in ("it takes genuine footage, tags or a labelled set to judge it", "a check below rules it out")
+)
 _WEAKER_ADVERSARY = 0.2
 _LEAST_LEAD = 0.01  # in AUC
 

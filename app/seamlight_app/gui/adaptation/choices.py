@@ -17,9 +17,9 @@ _FOLDER = (
     "footage on the next page. The files are only read."
 )
 _GENUINE = (
-    "Unaltered files from the same cameras or sites as the folder, covering every kind in it. They show the detector "
-    "what is normal there. With 49 or more it also gets thresholds of its own, and can flag what its parent missed; "
-    "without them it only ranks the files better."
+    "Unaltered files from the same cameras or sites as the folder, and of the same sorts of people. They show the "
+    "detector what is normal there. With 49 or more it also gets thresholds of its own, and can flag what its parent "
+    "missed; without them it only ranks the files better."
 )
 _SOURCE = (
     "A folder with real/ and fake/, or a public data set. Its forgeries check that nothing is forgotten, and its "
