@@ -38,12 +38,10 @@ class Explainer(GradCAM):
 
     def compute_cam_per_layer(self, crops: torch.Tensor, targets: list[Any], eigen_smooth: bool) -> list[Floats]:
         """The package would stretch each map to fill 0..1, which makes a clean face look as hot as a forged one."""
-        heard = self.activations_and_grads
+        heard = self.activations_and_grads  # not from every layer: a still does not reach the video head's
         return [
-            self.get_cam_image(crops, layer, targets, activations.numpy(), gradients.numpy())
-            for layer, activations, gradients in zip(
-                self.target_layers, heard.activations, heard.gradients, strict=True
-            )
+            self.get_cam_image(crops, None, targets, activations.numpy(), gradients.numpy())
+            for activations, gradients in zip(heard.activations, heard.gradients, strict=True)
         ]
 
     def aggregate_multi_layers(self, maps: list[Floats]) -> Floats:
