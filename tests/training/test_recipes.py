@@ -18,7 +18,8 @@ from tests.footage import portrait
         ("difld", {"source", "high frequency", "distribution"}),
     ],
 )
-def test_the_papers_recipes_run_with_their_networks_at_full_size(name, losses, tmp_path):
+def test_the_papers_recipes_run_with_their_networks_at_full_size(name, losses, tmp_path, monkeypatch):
+    monkeypatch.setenv("SEAMLIGHT_CACHE", str(tmp_path))  # an interrupted run's checkpoint would skip a stage
     recipe, curves = read_recipe(name), {}
     backward = replace(recipe.adaptation, backward_epochs=0, backward_steps=1, backward_pairs=1)
     recipe = replace(recipe, epochs=0, steps=2, pairs=1, adaptation=backward)
