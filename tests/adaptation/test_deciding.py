@@ -162,6 +162,17 @@ def test_a_genuine_folder_is_rejected_even_if_the_parent_flags_a_fifth_of_it():
     assert (proposal, "add known-genuine footage" in checks[-1].finding) == (None, True)
 
 
+def accepts_in_place_of_its_own(monkeypatch, table, weights_for):
+    def spoiled(*arguments):
+        fit = cross_fit(*arguments)
+        weights = weights_for(fit)
+        scores = (table.faces.zones - fit.centre) @ weights
+        return replace(fit, weights=weights, held_out=scores / scores.std(), learned=scores / scores.std())
+
+    monkeypatch.setattr(decision, "cross_fit", spoiled)
+    return decide(table, PARENTS).proposal is not None
+
+
 @pytest.mark.parametrize("with_pairs", [True, False])
 @pytest.mark.parametrize("shuffled", [True, False])
 def test_a_head_of_noise_or_one_that_learned_shuffled_files_is_rejected(monkeypatch, with_pairs, shuffled):
@@ -172,17 +183,13 @@ def test_a_head_of_noise_or_one_that_learned_shuffled_files_is_rejected(monkeypa
         forged = world.altered(genuine, 1.3, 1.0) if with_pairs else world.forged(40)
         table = world.table(joined([genuine, forged]), None if with_pairs else world.genuine(40))
 
-        def spoiled(*arguments, rng=rng, table=table):
-            fit = cross_fit(*arguments)
-            weights = rng.normal(size=WIDTH).astype(np.float32)
+        def weights_for(fit, rng=rng, table=table):
+            noise = rng.normal(size=WIDTH).astype(np.float32)
             if shuffled:
-                labels = rng.permutation(fit.held_out)
-                weights = np.linalg.lstsq(table.faces.zones - fit.centre, labels)[0]
-            scores = (table.faces.zones - fit.centre) @ weights
-            return replace(fit, weights=weights, held_out=scores / scores.std(), learned=scores / scores.std())
+                return np.linalg.lstsq(table.faces.zones - fit.centre, rng.permutation(fit.held_out))[0]
+            return noise
 
-        monkeypatch.setattr(decision, "cross_fit", spoiled)
-        accepted += decide(table, PARENTS).proposal is not None
+        accepted += accepts_in_place_of_its_own(monkeypatch, table, weights_for)
     assert accepted <= 1
 
 
@@ -295,15 +302,7 @@ def test_a_head_that_learned_sex_or_a_camera_is_rejected(monkeypatch, in_folder,
         classes = world.genuine(100 - forged), world.forged(forged)
         folder = joined([with_trait(world, each, in_folder, around) for each in classes])
         table = world.table(folder, with_trait(world, world.genuine(60), in_reference, around))
-
-        def spoiled(*arguments, table=table):
-            fit, weights = cross_fit(*arguments), np.float32(np.arange(WIDTH) // 10 == 4)
-            weights /= (table.faces.zones @ weights).std()
-            scores = (table.faces.zones - fit.centre) @ weights
-            return replace(fit, weights=weights, held_out=scores, learned=scores)
-
-        monkeypatch.setattr(decision, "cross_fit", spoiled)
-        accepted += decide(table, PARENTS).proposal is not None
+        accepted += accepts_in_place_of_its_own(monkeypatch, table, lambda _: np.float32(np.arange(WIDTH) // 10 == 4))
     assert accepted <= 1
 
 

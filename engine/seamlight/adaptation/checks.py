@@ -16,7 +16,7 @@ from seamlight.training.features import standardised
 FEWEST_EXAMPLES = 12
 _CHANCE_PAIRS = 0.025  # of files have a look-alike in a folder of unrelated ones
 _SURROUNDINGS_TELL = 0.9
-_FEWEST_PAIRS = 5
+FEWEST_PAIRS = 5
 _LEAST_RISE = 0.75  # in the genuine files' spread; a head for sex gives about 0.5, and most for forgeries over 1
 _LEAST_CONFIRMED = 0.4  # of the head's contrast
 _MOST_AUC_LOST = 0.06  # the blends are of faces that the parent scores low, which flatters it by a few points
@@ -102,7 +102,7 @@ def in_the_face(table: Table, fit: Fit) -> Check:
     # A ViT's attention lets a faint echo of the face into the surroundings, which a clean pair is enough to show.
     first, second = fit.known.pairs.T
     overall, outside = ((k[first, first] + k[second, second] - 2 * k[first, second]) for k in (fit.kernel, fit.control))
-    if share > _SURROUNDINGS_TELL and len(first) >= _FEWEST_PAIRS and np.median(outside) < np.median(overall):
+    if share > _SURROUNDINGS_TELL and len(first) >= FEWEST_PAIRS and np.median(outside) < np.median(overall):
         return Check(name, True, "Look-alike files differ more in the face than around it.")
     finding = f"The surroundings alone explain {min(share, 1):.0%} as much as the whole picture"
     if share > _SURROUNDINGS_TELL:
@@ -154,7 +154,7 @@ def better_than_chance(table: Table, fit: Fit) -> Check:
         # In the genuine footage's own spread, so that a head which splits the folder in two earns more.
         folder, genuine = scores[:, known.unknown], scores[:, known.genuine]
         evidence.append((folder.mean(axis=1) - genuine.mean(axis=1)) / (genuine.std(axis=1) + 1e-9))
-    if len(known.pairs) >= _FEWEST_PAIRS:
+    if len(known.pairs) >= FEWEST_PAIRS:
         first, second = known.pairs.T
         evidence.append((scores[:, first] - scores[:, second]) @ (parent[first] - parent[second]))
     together = np.sum([each / (each[1:].std() + 1e-9) for each in evidence], axis=0)

@@ -59,9 +59,11 @@ def self_train(kernel: Floats, parent: Floats, known: Knowledge) -> Iterator[Stu
         targets = _targets(teacher[:count], teacher[count:], known, lone)
         solution = inverse @ targets
         misses, wanted = (solution / np.diag(inverse))[judged], targets[judged]
-        scale = 1 / _size((wanted - misses) / sizes)
+        scale = 1 / root_mean_square((wanted - misses) / sizes)
         teacher = (wanted - misses) * scale + _ANCHOR * opinion
-        yield Student(contrasts.T @ solution * scale, (_size(misses * root) / _size(wanted * root)) ** 2)
+        yield Student(
+            contrasts.T @ solution * scale, (root_mean_square(misses * root) / root_mean_square(wanted * root)) ** 2
+        )
 
 
 def left_out_predictions(kernel: Floats, labels: Floats) -> Floats:
@@ -111,8 +113,8 @@ def _targets(differences: Floats, opinions: Floats, known: Knowledge, lone: Indi
 
 def _sharpened(opinions: Floats) -> Floats:
     """The teacher's two class probabilities at the paper's temperature, as their difference."""
-    return np.tanh(opinions / _size(opinions) / _TEMPERATURE)
+    return np.tanh(opinions / root_mean_square(opinions) / _TEMPERATURE)
 
 
-def _size(values: Floats) -> float:
+def root_mean_square(values: Floats) -> float:
     return float(np.sqrt(np.square(values).sum() / max(1, len(values)))) + 1e-9

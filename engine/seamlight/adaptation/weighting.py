@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from seamlight.adaptation.checks import FEWEST_EXAMPLES
+from seamlight.adaptation.checks import FEWEST_EXAMPLES, FEWEST_PAIRS
 from seamlight.adaptation.contrast import contrast_of
 from seamlight.adaptation.fitting import Fit
+from seamlight.adaptation.selftraining import root_mean_square
 from seamlight.adaptation.table import Table
 from seamlight.core.arrays import Floats, Indices
 from seamlight.evaluation.metrics import auc
@@ -17,7 +18,6 @@ _EXAMPLES_FOR_HALF = 50
 _FOR_PAIRS, _FOR_AUC = 60, 40  # the weight that a lead of 1 would earn
 _BY_LUCK = 0.02  # of a lead in AUC
 _BELL_CURVE = math.sqrt(2 / math.pi)
-_FEWEST_PAIRS = 5
 _LEAST_GAP = 0.65  # in the folder's spread; two unrelated files are 1.4 apart
 
 
@@ -37,7 +37,9 @@ def weight_of(table: Table, fit: Fit, examples: int) -> float:
     if len(known.pairs) >= FEWEST_EXAMPLES:
         # Geary's ratio: where each pair is an original and its forgery, and the head sees that, no gap is near 0.
         gaps = _gaps(own, known.pairs)
-        leads.append(_FOR_PAIRS * (float(abs(gaps).mean()) / _size(gaps) - _BELL_CURVE) * _believed(len(gaps)))
+        leads.append(
+            _FOR_PAIRS * (float(abs(gaps).mean()) / root_mean_square(gaps) - _BELL_CURVE) * _believed(len(gaps))
+        )
     return min(_MOST_WEIGHT, _WITHOUT_A_LEAD * _believed(examples) + max(leads))
 
 
@@ -45,7 +47,7 @@ def pairs_are_alike(table: Table, fit: Fit) -> bool:
     """Whether a head that was taught to part the look-alikes cannot, as when one portrait was animated many times."""
     own, known = table.means(fit.held_out), fit.known
     spread = float(own[known.unknown].std())
-    return len(known.pairs) >= _FEWEST_PAIRS and _size(_gaps(own, known.pairs)) < _LEAST_GAP * spread
+    return len(known.pairs) >= FEWEST_PAIRS and root_mean_square(_gaps(own, known.pairs)) < _LEAST_GAP * spread
 
 
 def _believed(examples: int) -> float:
@@ -54,7 +56,3 @@ def _believed(examples: int) -> float:
 
 def _gaps(scores: Floats, pairs: Indices) -> Floats:
     return np.asarray(scores[pairs[:, 0]] - scores[pairs[:, 1]])
-
-
-def _size(values: Floats) -> float:
-    return float(np.sqrt(np.square(values).mean())) + 1e-9
