@@ -4,6 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from seamlight.analysis.results import Sampling
 from seamlight.analysis.sampling import QUICK_GAPS, quick_pass
 from tests import footage
 
@@ -27,3 +28,13 @@ def test_a_quick_pass_decodes_little_flags_a_forgery_and_says_what_it_can_miss(r
         in genuine["findings"][0]["text"]
     )
     assert forged["outcome"] == "flagged"
+
+
+def test_a_quick_pass_finds_a_small_face_unless_a_large_one_is_in_a_video_with_it(analyzer, tmp_path):
+    small, large, size = (1100, 150, 50, False), (400, 400, 300, False), (1280, 720)
+    alone, both = (footage.scene(*faces, size=size) for faces in ([small], [small, large]))
+    paths = [footage.write_video(tmp_path / f"{n}.mp4", [each] * 3) for n, each in enumerate((alone, both))]
+    paths.append(footage.write_still(tmp_path / "both.png", both))
+    results = list(analyzer.analyze_all(paths, Sampling(quick=True)))
+    assert [len(each.tracks) for each in results] == [1, 1, 2]
+    assert "a small face beside a large one" in results[1].findings[0].text

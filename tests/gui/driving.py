@@ -26,4 +26,4 @@ def frame_of(window):
 
 def idle(window):
     engine, shown = window.workspace.engine, window.workspace.shown
-    return shown and shown.run and not engine.current and not engine.waiting
+    return shown and shown.run and not engine.busy

@@ -17,6 +17,7 @@ from seamlight.datasets import demonstration
 from seamlight.models import library
 from seamlight.models.file import write_model
 from seamlight.reports import checksums
+from seamlight.runtime.worker_pool import WORKERS
 from seamlight_app.gui.commands.actions import ENTRIES, HelpSheet
 from seamlight_app.gui.dialogs.export import ExportDialog
 from seamlight_app.gui.panels.faces import FrameSheet
@@ -197,15 +198,15 @@ def test_zooming_shows_square_untouched_pixels(open_window, until, tmp_path):
 
 
 def test_pause_cancel_and_closing_mid_job(open_window, qtbot, until, exhibits, tmp_path):
-    for name in "abc":
-        shutil.copy(exhibits / "stretch.mp4", tmp_path / f"{name}.mp4")
+    for padding, name in enumerate("abcdef"):
+        (tmp_path / f"{name}.mp4").write_bytes((exhibits / "stretch.mp4").read_bytes() + bytes(padding))
     window = open_window(tmp_path)
     workspace = window.workspace
     until(lambda: workspace.shown and workspace.shown.faces)
     window.commands["pause"].trigger()
-    assert (workspace.engine.paused, len(workspace.engine.waiting)) == (True, 2)
+    assert (workspace.engine.paused, len(workspace.engine.waiting)) == (True, 6 - WORKERS)
     window.commands["cancel"].trigger()
-    until(lambda: not workspace.engine.current and not any(item.waiting for item in workspace.items.values()))
+    until(lambda: not workspace.engine.running and not any(item.waiting for item in workspace.items.values()))
     assert not any(item.error for item in workspace.items.values())
     window.open_paths([tmp_path / "b.mp4", tmp_path / "c.mp4"])
     until(lambda: workspace.shown.path.name == "b.mp4" and workspace.shown.faces and workspace.shown.exhibit)
@@ -221,6 +222,20 @@ def test_pause_cancel_and_closing_mid_job(open_window, qtbot, until, exhibits, t
     case = again.workspace.case
     assert [note.text for note in case.annotations(case.evidence.at(tmp_path / "b.mp4"))] == ["typed, never entered"]
     assert case.verify() == []
+
+
+def test_files_are_analysed_side_by_side_and_numbered_in_order(open_window, until, analyzer, tmp_path):
+    stills = [footage.scene((200 + n, 180, 170, n % 2 == 1)) for n in range(5)]
+    paths = [footage.write_still(tmp_path / f"{n}.png", still) for n, still in enumerate(stills)]
+    paths[0].write_bytes(paths[0].read_bytes() + bytes(1 << 25))  # the slowest to hash
+    window, at_once = open_window(tmp_path), []
+    engine = window.workspace.engine
+    engine.changed.connect(lambda: at_once.append(len(engine.running)))
+    until(lambda: idle(window) and all(item.verdict for item in window.workspace.items.values()))
+    assert max(at_once) == WORKERS
+    items = window.workspace.case.items()
+    assert [(item.exhibit.id, item.path) for item in items] == list(enumerate(paths, 1))
+    assert [item.verdict for item in items] == [each.verdict for each in analyzer.analyze_all(paths)]
 
 
 def test_moved_evidence_and_a_locked_case_are_explained(open_window, until, case_path, exhibits, tmp_path):

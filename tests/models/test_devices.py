@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from seamlight.errors import ModelError
 from seamlight.models import devices, runtimes, torch_scorer
-from seamlight.models.pooling import pooled
+from seamlight.models.resampling import bicubic, pooled
 
 NO_KERNELS = RuntimeError("CUDA error: no kernel image is available for execution on the device\nCUDA kernel errors…")
 
@@ -70,3 +70,9 @@ def test_a_full_gpu_that_was_asked_for_by_name_is_an_error(monkeypatch, small_mo
 def test_pooling_is_torchs_own(size, side):
     maps = torch.randn(2, size, size, generator=torch.Generator().manual_seed(size))
     assert torch.allclose(pooled(maps, side), torch.nn.functional.adaptive_avg_pool2d(maps, side), atol=1e-5)
+
+
+@given(st.integers(1, 40), st.integers(1, 40))
+def test_enlarging_by_matrices_is_bicubic_interpolation(size, side):
+    maps = torch.rand(2, 3, size, size, generator=torch.Generator().manual_seed(size))
+    assert torch.allclose(bicubic(maps, side), torch.nn.functional.interpolate(maps, side, mode="bicubic"), atol=1e-5)

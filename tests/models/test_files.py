@@ -6,7 +6,7 @@ import pytest
 import torch
 from safetensors.numpy import save_file
 
-from seamlight.errors import BackboneError, ModelError
+from seamlight.errors import BackboneError, ModelError, SeamlightError
 from seamlight.models import backbones, library
 from seamlight.models.file import read_model, write_model
 from seamlight.models.networks import load_network, save_network
@@ -72,7 +72,7 @@ def test_the_library_imports_activates_and_removes_but_never_overwrites(starter,
     mine = write_model(tmp_path / "mine.safetensors", replace(starter.card, name="mine"), starter.tensors())
     library.activate(library.import_model(mine.path))
     assert library.find_model().sha256 == mine.sha256
-    with pytest.raises(ModelError, match="already exists"):
+    with pytest.raises(SeamlightError, match="already exists"):
         library.import_model(shutil.copy(starter.path, mine.path))
     library.remove_model("mine")
     assert library.find_model().sha256 == starter.sha256

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pypdf import PdfReader
+from scipy.stats import binomtest
 
 from seamlight.analysis.analyzer import Analyzer
 from seamlight.cases.case import Case
@@ -171,3 +172,10 @@ def test_an_adapted_model_is_reported_beside_its_parent(starter, exhibits, tmp_p
 def test_the_laboratory_is_remembered_and_the_opinion_never(case):
     remember(Details("Lab", "Examiner", paper="letter", case_number="7", opinion="Mine"))
     assert recall(case) == Details("Lab", paper="letter")
+
+
+@given(st.integers(0, 60), st.integers(1, 900))
+def test_a_count_is_given_with_its_wilson_interval(events, others):
+    for count in (events, events + others):
+        low, high = binomtest(count, events + others).proportion_ci(method="wilson")
+        assert wording.rate(count, events + others) == f"{count} of {events + others} ({low:.0%} to {high:.0%})"

@@ -4,10 +4,12 @@ import threading
 import time
 from contextlib import closing
 
+import psutil
 import pytest
 
 from seamlight.errors import Cancelled, MediaError, SeamlightError
 from seamlight.runtime.worker import Worker
+from seamlight.runtime.worker_pool import WORKERS, side_by_side
 
 
 def test_a_crash_fails_one_call_and_the_next_one_works():
@@ -55,3 +57,18 @@ def test_a_module_in_the_working_folder_is_never_run(tmp_path, monkeypatch):
 def test_only_a_low_priority_worker_gives_way():
     with closing(Worker()) as usual, closing(Worker(low_priority=True)) as low_priority:
         assert low_priority.call(os.nice, 0) == min(19, usual.call(os.nice, 0) + 10)
+
+
+def test_jobs_run_side_by_side_and_leaving_early_ends_them():
+    together = threading.Barrier(WORKERS, timeout=60)
+
+    def job(seconds, worker):
+        together.wait()
+        process = worker.call(os.getpid)
+        worker.call(time.sleep, seconds)
+        return process
+
+    with closing(side_by_side(job, [0] * WORKERS + [600] * WORKERS, patience=900)) as results:
+        processes = set(itertools.islice(results, WORKERS))
+    assert len(processes) == WORKERS
+    assert not any(map(psutil.pid_exists, processes))

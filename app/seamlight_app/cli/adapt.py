@@ -7,7 +7,7 @@ from argparse import Namespace
 from seamlight.adaptation.plan import Plan
 from seamlight.cases.case import Case
 from seamlight.cases.items import known_origins
-from seamlight.models.file import refuse_to_overwrite
+from seamlight.core.storage import require_new_file
 from seamlight.models.library import find_model
 from seamlight.reports import wording
 from seamlight_app.cli.main import DONE, FAILED
@@ -17,7 +17,7 @@ lazy from seamlight.adaptation.job import adapt
 
 def run(arguments: Namespace) -> int:
     parent = find_model(arguments.model)
-    refuse_to_overwrite(arguments.out)
+    require_new_file(arguments.out)
     options = {name: getattr(arguments, name) for name in ("genuine", "source", "thorough", "recipe", "device")}
     if arguments.case:
         with Case(arguments.case, "read") as case:

@@ -6,10 +6,10 @@ from argparse import Namespace
 from dataclasses import replace
 
 from seamlight.analysis.analyzer import Analyzer
-from seamlight.core.storage import require_empty_folder
+from seamlight.core.storage import require_empty_folder, require_new_file
 from seamlight.datasets.labelled import read_labelled
 from seamlight.evaluation.validation import Evaluation, evaluate, set_name
-from seamlight.models.file import Model, refuse_to_overwrite, write_model
+from seamlight.models.file import Model, write_model
 from seamlight.models.library import find_model
 from seamlight.reports import wording
 from seamlight_app.cli.main import DONE, FAILED
@@ -21,7 +21,7 @@ def run(arguments: Namespace) -> int:
     model, files = find_model(arguments.model), read_labelled(arguments.labelled, arguments.split or "test")
     name = plain(set_name(arguments.labelled))
     if arguments.out:
-        refuse_to_overwrite(arguments.out)
+        require_new_file(arguments.out)
     if arguments.plots:
         require_empty_folder(arguments.plots)
     with ProgressDisplay() as display:

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import msgspec
 
+from seamlight.core.storage import require_new_file
 from seamlight.errors import ModelError
 from seamlight.models import library
 from seamlight.models.backbones import export_autoencoder, import_backbones, is_backbone
-from seamlight.models.file import read_model, refuse_to_overwrite
+from seamlight.models.file import read_model
 from seamlight.reports import wording
 from seamlight_app.cli.main import DONE
 from seamlight_app.cli.terminal import ProgressDisplay, plain, print_table
@@ -54,7 +55,7 @@ def _row(name: str) -> tuple[str, ...]:
 
 def _pack(arguments: Namespace) -> None:
     model = library.find_model(arguments.model)
-    refuse_to_overwrite(arguments.out)
+    require_new_file(arguments.out)
     with ProgressDisplay() as display:
         if arguments.autoencoder:
             export_autoencoder(arguments.autoencoder, display)

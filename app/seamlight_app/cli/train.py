@@ -3,11 +3,11 @@
 import sys
 from argparse import Namespace
 
+from seamlight.core.storage import require_new_file
 from seamlight.datasets.facesets import collect_faces, collect_portraits
 from seamlight.datasets.labelled import read_labelled
 from seamlight.errors import SeamlightError
 from seamlight.media.files import find_media
-from seamlight.models.file import refuse_to_overwrite
 from seamlight.reports import wording
 from seamlight.training.recipes import read_recipe
 from seamlight_app.cli.main import DONE, FAILED
@@ -17,7 +17,7 @@ lazy from seamlight.training.job import train
 
 def run(arguments: Namespace) -> int:
     recipe = read_recipe(arguments.recipe)
-    refuse_to_overwrite(arguments.out)
+    require_new_file(arguments.out)
     files = [file for source in arguments.labelled for file in read_labelled(source, arguments.split or "train")]
     if arguments.target and recipe.method != "domainforensics":
         raise SeamlightError('--target needs a recipe with method = "domainforensics"')

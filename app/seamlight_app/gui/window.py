@@ -209,7 +209,7 @@ class Window(QMainWindow):
         engine.loaded.connect(self._show_device)
         engine.needs_download.connect(self.welcome.download.setText)
         engine.progressed.connect(self._show_progress)
-        engine.changed.connect(lambda: None if engine.current else self._show_progress(None))
+        engine.changed.connect(lambda: None if engine.running else self._show_progress(None))
 
     def _show_device(self, running: str, unused_gpu: str) -> None:
         self.device.setText(f"{running} · GPU not used" if unused_gpu else running)
@@ -305,7 +305,7 @@ class Window(QMainWindow):
         self.player.view.update()
 
     def _show_progress(self, progress: Progress | None) -> None:
-        job = self.workspace.engine.current
+        job = next(iter(self.workspace.engine.running), None)
         self._bar.setVisible(progress is not None)
         self.activity.setText(f"{progress.stage}{f' · {job.path.name[-50:]}' if job else ''}" if progress else "")
         if progress:

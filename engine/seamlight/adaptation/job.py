@@ -18,13 +18,12 @@ from seamlight.adaptation.review import review_of, worth_checking
 from seamlight.adaptation.table import Role, Table
 from seamlight.core.arrays import Floats
 from seamlight.core.progress import OnProgress, Progress, ignore
-from seamlight.core.storage import cache, saved_work
+from seamlight.core.storage import cache, require_new_file, saved_work
 from seamlight.datasets.labelled import read_labelled
 from seamlight.errors import ModelError
 from seamlight.models.backbones import AUTOENCODER, backbone_file
 from seamlight.models.card import MOST_HEADS, Check, Lineage, ModelCard, Thresholds, TrainingSet
 from seamlight.models.detector import Detector
-from seamlight.models.file import refuse_to_overwrite
 from seamlight.models.networks import load_network, placed, save_network, torch_device
 from seamlight.training.features import features_of
 from seamlight.training.job import checkpoints_for
@@ -43,7 +42,7 @@ class _Candidate(NamedTuple):
 
 def adapt(plan: Plan, out: Path, on_progress: OnProgress = ignore, face_cache: FaceCache | None = None) -> Adaptation:
     """Writes a new model unless it is rejected. Stopped part-way, the same call carries on."""
-    refuse_to_overwrite(out)
+    require_new_file(out)
     return _Job(plan, face_cache or FaceCache(), on_progress).run(out)
 
 

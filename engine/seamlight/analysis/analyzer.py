@@ -1,8 +1,6 @@
 """The library's front door: give it files, get an outcome for every face."""
 
-import os
 import platform
-import queue
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -29,6 +27,7 @@ from seamlight.models.library import find_model
 from seamlight.models.runtimes import open_scorer
 from seamlight.runtime.concurrency import ahead
 from seamlight.runtime.worker import Worker
+from seamlight.runtime.worker_pool import WORKERS, WorkerPool
 
 DEFAULT_SAMPLING = Sampling()
 NO_WATCHER = Watcher()
@@ -46,16 +45,13 @@ class Analyzer:
         low_priority: bool = False,
     ) -> None:
         self.model = model or find_model()
-        # While one file waits for the detector another is decoded. A worker starts when it is first needed.
-        self._workers = [Worker(low_priority=low_priority) for _ in range(max(2, min(4, (os.cpu_count() or 1) // 2)))]
-        self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
-        for worker in self._workers:
-            self._idle.put(worker)
-        self._workers[-1].start("seamlight.faces.survey", "seamlight.media.parts")
+        self._workers = WorkerPool(low_priority=low_priority)
+        with self._workers.lend() as first:
+            first.start("seamlight.faces.survey", "seamlight.media.parts", "seamlight.analysis.examination")
         try:
             self._scorer = open_scorer(self.model, device, on_progress)
         except BaseException:
-            self._workers[-1].close()
+            self._workers.close()
             raise
         self.runtime, self.unused_gpu = self._scorer.runtime, self._scorer.unused_gpu
 
@@ -161,27 +157,24 @@ class Analyzer:
                     raise
                 return Failure(path, str(error))
 
-        pool = ThreadPoolExecutor(len(self._workers), "analysis")
+        pool = ThreadPoolExecutor(WORKERS, "analysis")
         try:
-            yield from ahead(pool, attempt, paths, 2 * len(self._workers))
+            yield from ahead(pool, attempt, paths, 2 * WORKERS)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
     @contextmanager
     def worker(self) -> Iterator[Worker]:
         """Lends an idle worker process."""
-        worker = self._idle.get()
         try:
-            yield worker
+            with self._workers.lend() as worker:
+                yield worker
         except CancelledError as error:  # the scorer was closed
             raise Cancelled from error
-        finally:
-            self._idle.put(worker)
 
     def close(self) -> None:
         """Any thread may call this. Analyses under way raise `Cancelled`."""
-        for worker in self._workers:
-            worker.close()
+        self._workers.close()
         self._scorer.close()
 
     def __enter__(self) -> Self:

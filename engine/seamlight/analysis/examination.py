@@ -58,9 +58,8 @@ class Examination:
             self._restore(earlier)
         else:
             if plan.quick:  # watching for cuts would mean decoding the frames between
-                self._pass(
-                    "Scoring", set(sampling.quick_pass(self._times, self._worker.call(_key_frames, self._source)))
-                )
+                frames = set(sampling.quick_pass(self._times, self._worker.call(_key_frames, self._source)))
+                self._pass("Scoring", frames, quick=self._facts.frames > 1)
             else:
                 self._pass("Scoring", set(sampling.first_pass(self._times, plan)), first=True)
             if not self._examined:
@@ -76,7 +75,7 @@ class Examination:
         self._examined, self._unreadable = set(earlier.coverage.examined), set(earlier.coverage.unreadable)
         self._tracker, self._decoded = self._new_tracker(earlier.coverage.cuts), earlier.coverage.decoded
 
-    def _pass(self, stage: str, chosen: set[int], first: bool = False) -> None:
+    def _pass(self, stage: str, chosen: set[int], first: bool = False, quick: bool = False) -> None:
         frames = sorted(chosen - self._examined - self._unreadable)
         if not frames:
             return
@@ -88,9 +87,8 @@ class Examination:
             after_cuts = {frame for last, frame in pairwise(frames) if self._tracker.may_be_cut(last, frame)}
             known |= {frame: [] for frame in frames if self._tracker.may_be_cut(frame, frame)}
         waiting: deque[tuple[float, int, Sample, Future[LogOdds] | None]] = deque()
-        with closing(
-            self._worker.stream(_survey, self._source, frames, self._crop, known, after_cuts, self._settings.rules)
-        ) as surveys:
+        job = partial(_survey, self._source, frames, self._crop, known, after_cuts, self._settings.rules, quick)
+        with closing(self._worker.stream(job)) as surveys:
             for done, surveyed in enumerate(surveys, 1):
                 waiting.extend(self._submit(surveyed))
                 while waiting and (len(waiting) > _MOST_IN_FLIGHT or time.monotonic() > waiting[0][0]):
@@ -162,6 +160,8 @@ def _survey(
     known: Mapping[int, Sequence[Region]] | None,
     after_cuts: set[int],
     rules: Rules,
+    quick: bool,
 ) -> Iterator[Survey]:
     """Runs in the worker, so that only the worker loads the face finder."""
-    return survey(hold(part), frames, crop.pixels, crop.margin, crop.motion, known, rules is Rules.FIRST, after_cuts)
+    legacy = rules is Rules.FIRST
+    return survey(hold(part), frames, crop.pixels, crop.margin, crop.motion, known, legacy, after_cuts, quick)

@@ -14,8 +14,7 @@ from statistics import NormalDist
 import numpy as np
 
 from seamlight.analysis.results import Outcome, Rules, Sample, Stretch, Track, Verdict
-from seamlight.analysis.series import WINDOW_SECONDS as WINDOW_SECONDS
-from seamlight.analysis.series import Series
+from seamlight.analysis.series import WINDOW_SECONDS, Series
 from seamlight.core.log_odds import to_log_odds, to_score
 from seamlight.faces.records import Decline
 from seamlight.models.card import ADDED, ANY_KIND, Thresholds

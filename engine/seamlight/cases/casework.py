@@ -48,8 +48,10 @@ def analyze_into(
                 if done := _matching_run(case, twin, analyzer, sampling):
                     return _take_over(case, replace(exhibit, path=path), twin, done, analyzer)
             with analyzer.worker() as worker:
-                _introduce(case, exhibit, worker)
+                _describe_once(case, exhibit, worker)
             analysis = analyzer.analyze_hashed(path, exhibit.sha256, before, sampling, watcher)
+            with analyzer.worker() as worker:  # afterwards, as it seeks through a video and would delay the first score
+                _sign(case, exhibit, worker)
             return case.runs.add(exhibit, analysis, analyzer.model)
     except SeamlightError as error:
         if not error.stops_batch:
@@ -95,7 +97,8 @@ def compare_into(
     with closing(Worker()) as own:
         result = compare(parts[0], parts[1], on_progress, worker or own)
         for exhibit in exhibits:
-            _introduce(case, exhibit, worker or own)
+            _describe_once(case, exhibit, worker or own)
+            _sign(case, exhibit, worker or own)
     if before != [fingerprint_of(part.path) for part in parts]:
         raise EvidenceError("a file changed while it was being compared")
     return case.comparisons.add(ours, theirs, result, findings_of(result, f"exhibit {theirs.id}"))
@@ -119,10 +122,13 @@ def _take_over(case: Case, exhibit: Exhibit, twin: Exhibit, done: RunSummary, an
     return case.runs.add(exhibit, analysis, analyzer.model, action=f"took over run {done.id}, of an identical exhibit")
 
 
-def _introduce(case: Case, exhibit: Exhibit, worker: Worker) -> None:
+def _describe_once(case: Case, exhibit: Exhibit, worker: Worker) -> None:
     if not case.evidence.description(exhibit):
         case.evidence.describe(exhibit, worker.call(_describe, exhibit.path))
-    with suppress(MediaError):  # its analysis may still get something out of it, and grouping names the cause
+
+
+def _sign(case: Case, exhibit: Exhibit, worker: Worker) -> None:
+    with suppress(MediaError):  # grouping names the cause
         case.copies.sign(exhibit, worker)
 
 

@@ -14,7 +14,7 @@ from sqlite_utils import Database
 
 from seamlight.cases import audit, schema
 from seamlight.cases.heads import KeptHead
-from seamlight.core.storage import staged
+from seamlight.core.storage import require_new_file, staged
 from seamlight.errors import CaseError
 
 SUFFIX = ".seamlight"
@@ -116,8 +116,7 @@ class Store:
             return list(db.query(sql, parameters))
 
     def copy_to(self, destination: Path) -> None:
-        if destination.exists():
-            raise CaseError(f"{destination} already exists; choose another name")
+        require_new_file(destination)
         with self._lock, self._explained(), staged(destination) as draft:
             draft.touch(mode=0o600)
             with closing(sqlite3.connect(draft)) as copy:

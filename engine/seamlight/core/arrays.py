@@ -9,3 +9,8 @@ from numpy.typing import NDArray
 Picture = NDArray[Any]
 Floats = NDArray[np.floating[Any]]
 Indices = NDArray[Any]  # whole numbers, or a mask
+
+
+def as_picture(levels: Floats) -> Picture:
+    """Rounded, and clipped to 8 bits."""
+    return np.clip(levels + 0.5, 0, 255).astype(np.uint8)

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from seamlight.core.arrays import Floats, Picture
+from seamlight.core.arrays import Floats, Picture, as_picture
 from seamlight.datasets import warps
 from seamlight.datasets.degradations import resample, sharpen
 from seamlight.datasets.portraits import Portrait
@@ -29,7 +29,7 @@ def self_blend(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Fo
     altered = _soften(rng, _recolour(rng, face.picture.astype(np.float32), rng.uniform(0.8, 1.8)), region.side)
     layer = altered
     if rng.random() < 0.4:
-        layer, face = face.picture.astype(np.float32), Portrait(_bytes(altered), face.landmarks)
+        layer, face = face.picture.astype(np.float32), Portrait(as_picture(altered), face.landmarks)
     move = cv2.getRotationMatrix2D((region.x, region.y), rng.normal(0, 1), rng.uniform(0.94, 1.06))
     move[:, 2] += rng.uniform(-1, 1, 2) * region.side * (0.04, 0.025)
     layer = cv2.warpAffine(layer, move, layer.shape[1::-1], flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
@@ -115,7 +115,7 @@ def animated(rng: Generator, face: Portrait, donors: Sequence[Portrait]) -> Forg
     assert face.twin is not None
     layer = warps.with_expression(Portrait(face.twin, face.landmarks), donors[0], rng.uniform(0.4, 1.2))
     if rng.random() < 0.5:
-        layer = _bytes(_smooth_skin(rng, layer))
+        layer = as_picture(_smooth_skin(rng, layer))
     # The genuine picture is interpolated too, or that alone would tell the two apart.
     return Forgery(warps.wobble(rng, face.picture, 0.6, 3), layer, np.ones(face.picture.shape[:2], np.float32))
 
@@ -134,11 +134,7 @@ def _mask(rng: Generator, face: Portrait, *outlines: list[int]) -> Floats:
 
 
 def _paste(face: Portrait, layer: Floats, mask: Floats) -> Forgery:
-    return Forgery(face.picture, _bytes(face.picture + mask[..., None] * (layer - face.picture)), mask)
-
-
-def _bytes(layer: Floats) -> Picture:
-    return np.clip(layer + 0.5, 0, 255).astype(np.uint8)
+    return Forgery(face.picture, as_picture(face.picture + mask[..., None] * (layer - face.picture)), mask)
 
 
 def _averaged(rng: Generator, face: Portrait, donors: Sequence[Portrait], mask: Floats, own: float) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 from av.video.reformatter import Colorspace
 from numpy.random import Generator
 
-from seamlight.core.arrays import Picture
+from seamlight.core.arrays import Picture, as_picture
 from seamlight.datasets.warps import smooth_noise
 from seamlight.faces.records import Region
 from seamlight.media.files import open_media
@@ -93,7 +93,7 @@ def relight(rng: Generator, picture: Picture) -> Picture:
     balance = np.exp(rng.normal(0, 0 if colourless else 0.045, 3))
     light = np.clip(light, 0, 1) ** np.float32(np.exp(rng.normal(0, 0.16))) * (balance * exposure).astype(np.float32)
     haze = np.float32(rng.uniform(0, 0.15) if rng.random() < 0.25 else 0)
-    return np.asarray(np.clip((light * (1 - haze) + haze) * 255 + 0.5, 0, 255).astype(np.uint8))
+    return as_picture((light * (1 - haze) + haze) * 255)
 
 
 def transmit(rng: Generator, picture: Picture, moving: Region | None = None) -> Picture:
@@ -111,7 +111,7 @@ def transmit(rng: Generator, picture: Picture, moving: Region | None = None) -> 
         picture = sharpen(picture, rng.uniform(0.3, 1.2), rng.uniform(0.8, 1.6))
     if rng.random() < 0.2:
         grain = rng.spawn(1)[0].normal(0, rng.uniform(1, 5), (*picture.shape[:2], 1))
-        picture = np.clip(picture + grain + 0.5, 0, 255).astype(np.uint8)
+        picture = as_picture(picture + grain)
     if moving:
         picture = in_motion(rng, picture, moving)
     elif rng.random() < 0.6:

@@ -17,6 +17,7 @@ from seamlight.datasets.portraits import Portrait, cut_portrait
 from seamlight.errors import MediaError, SeamlightError
 from seamlight.media.files import open_media
 from seamlight.runtime.worker import Worker
+from seamlight.runtime.worker_pool import side_by_side
 lazy from seamlight.faces.finder import Search
 lazy from seamlight.faces.motion import motion_of
 lazy from seamlight.faces.quality import reason_to_decline
@@ -53,17 +54,27 @@ def collect_portraits(
 
     The pixels live in a nameless temporary file, so a large set costs disk, not memory, and leaves nothing behind.
     """
-    places, failures = [], []
-    with closing(Worker()) as worker, tempfile.TemporaryFile(dir=cache()) as store:
-        for done, path in enumerate(dict.fromkeys(paths)):
-            on_progress(Progress("Finding faces", done, len(paths)))
-            try:
-                for face in worker.stream(portraits_in, path.absolute(), frames_per_video, (twins or {}).get(path)):
+    places, failures, distinct = [], [], list(dict.fromkeys(paths))
+
+    def find(path: Path, worker: Worker) -> list[Portrait | Failure]:
+        results: list[Portrait | Failure] = []
+        try:
+            results += worker.stream(portraits_in, path.absolute(), frames_per_video, (twins or {}).get(path))
+        except SeamlightError as error:
+            results.append(Failure(path, str(error)))
+        return results
+
+    on_progress(Progress("Finding faces", 0, len(distinct)))
+    with tempfile.TemporaryFile(dir=cache()) as store, closing(side_by_side(find, distinct)) as each_file:
+        for done, (path, results) in enumerate(zip(distinct, each_file, strict=True), 1):
+            on_progress(Progress("Finding faces", done, len(distinct)))
+            for face in results:
+                if isinstance(face, Failure):
+                    failures.append(face)
+                else:
                     versions = np.stack([face.picture] if face.twin is None else [face.picture, face.twin])
                     places.append((path, store.tell(), versions.shape, face.landmarks, face.motion))
                     store.write(versions.tobytes())
-            except SeamlightError as error:
-                failures.append(Failure(path, str(error)))
         store.flush()
         pixels = np.memmap(store, np.uint8, "r") if places else b""
     found = defaultdict(list)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image
 
-from seamlight.core.arrays import Floats, Picture
+from seamlight.core.arrays import Floats, Picture, as_picture
 from seamlight.datasets import warps
 from seamlight.datasets.portraits import Portrait
 from seamlight.faces import mesh
@@ -19,13 +19,13 @@ def grain(rng: Generator, face: Portrait) -> Picture:
     soft = cv2.GaussianBlur(picture, (0, 0), face.region.side * rng.uniform(0.002, 0.009))
     colours, size, amount = 3 if rng.random() < 0.2 else 1, rng.uniform(0.1, 0.9), rng.uniform(2, 10)
     noise = np.atleast_3d(cv2.GaussianBlur(_noise(rng, picture, colours), (0, 0), size))
-    return _bytes(soft + noise * (amount / noise.std()))
+    return as_picture(soft + noise * (amount / noise.std()))
 
 
 def coloured_light(rng: Generator, face: Portrait) -> Picture:
     """A stage, a screen or a neon sign: patches of colour, much like those of a badly matched swap."""
     patches = warps.smooth_noise(rng, face.picture.shape, int(rng.integers(2, 9)), 3)
-    return _bytes(face.picture * np.exp(patches * rng.uniform(0.1, 0.3)))
+    return as_picture(face.picture * np.exp(patches * rng.uniform(0.1, 0.3)))
 
 
 def palette(rng: Generator, face: Portrait) -> Picture:
@@ -45,7 +45,7 @@ def infrared(rng: Generator, face: Portrait) -> Picture:
     (x, y, side, _), (ys, xs) = face.region, np.indices(grey.shape)
     lit = 255 * grey * rng.uniform(0.8, 1.25) * np.exp(-((np.hypot(xs - x, ys - y) / side) ** 2) * rng.uniform(0, 1.5))
     tint, amount = (0.5, 1, 0.5) if rng.random() < 0.2 else (1, 1, 1), rng.uniform(0, 7)
-    return _bytes((lit[..., None] + amount * _noise(rng, face.picture, 1)) * tint)
+    return as_picture((lit[..., None] + amount * _noise(rng, face.picture, 1)) * tint)
 
 
 def make_up(rng: Generator, face: Portrait) -> Picture:
@@ -102,9 +102,9 @@ def retouched(rng: Generator, face: Portrait) -> Picture:
         case 1:
             step = int(rng.integers(12, 36))
             light = cv2.medianBlur(light, 3)
-            light[..., 0] = _bytes(light[..., 0] // step * step + step / 2)
+            light[..., 0] = as_picture(light[..., 0] // step * step + step / 2)
         case _:
-            light[..., 1:] = _bytes((light[..., 1:] - 128.0) * rng.uniform(0, 2) + rng.uniform(112, 144, 2))
+            light[..., 1:] = as_picture((light[..., 1:] - 128.0) * rng.uniform(0, 2) + rng.uniform(112, 144, 2))
     return np.asarray(cv2.cvtColor(light, cv2.COLOR_YCrCb2RGB))
 
 
@@ -145,8 +145,4 @@ def _feathered(mask: Floats, radius: float) -> Floats:
 
 
 def _over(picture: Picture, layer: Floats, mask: Floats) -> Picture:
-    return _bytes(picture + mask[..., None] * (layer - picture))
-
-
-def _bytes(layer: Floats) -> Picture:
-    return np.clip(layer + 0.5, 0, 255).astype(np.uint8)
+    return as_picture(picture + mask[..., None] * (layer - picture))

@@ -27,13 +27,15 @@ _OVERLAP = 0.6  # face heights between centres: a fit the wrong way up is also o
 
 
 def with_rotated_faces(
-    networks: FaceNetworks, picture: Picture, faces: Sequence[Face], rejected: Iterable[Face]
+    networks: FaceNetworks, picture: Picture, faces: Sequence[Face], rejected: Iterable[Face], followed: bool
 ) -> list[Face]:
     """`faces`, each the right way up, and the rotated faces among the detections that the upright search rejected.
 
-    Those come with the likeliest first.
+    Those come with the likeliest first. Faces that were `followed` from another frame were tried at other angles
+    there, and are tried again only if they are unclear.
     """
-    found, misses = [_right_way_up(networks, picture, face) for face in faces], 0
+    sure = _LEAST_PRESENCE if followed else _SURE
+    found, misses = [_right_way_up(networks, picture, face, sure) for face in faces], 0
     for detection in rejected:
         if misses < _MOST_MISSES and not any(_covers(face, detection.region, SAME_FACE) for face in found):
             fits = [detection] if detection.landmarks is not None else []
@@ -58,8 +60,8 @@ def with_rotated_search(networks: FaceNetworks, picture: Picture, faces: list[Fa
     return _without_duplicates(faces + clearer)
 
 
-def _right_way_up(networks: FaceNetworks, picture: Picture, face: Face) -> Face:
-    if face.presence < _SURE:
+def _right_way_up(networks: FaceNetworks, picture: Picture, face: Face, sure: float) -> Face:
+    if face.presence < sure:
         # A box without a mesh has no angle to go by, so there only a rotated face counts.
         angle = 0 if face.landmarks is None else face.region.angle
         others = [fit for fit in _quarter_turns(networks, picture, face.region) if not _is_level_with(fit, angle)]

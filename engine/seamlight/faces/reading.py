@@ -3,6 +3,8 @@
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from seamlight.core.arrays import Picture
@@ -54,6 +56,8 @@ def _readings(source: Source, seconds: Mapping[int, Sequence[int]], cut_finder: 
         decoded += 1
         if cut_finder and (cut := cut_finder.see(frame.index, frame.glimpse())):
             cuts.append(cut)
+        if frame.index in seconds and frame.index in needed_by:  # converted once, for both uses
+            frame = replace(frame, picture=cache(frame.picture))
         if frame.index in seconds:
             waiting.append(Reading(frame.index, frame.picture(), tuple(cuts), decoded, frame.damaged))
             cuts, decoded = [], 0

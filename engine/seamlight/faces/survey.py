@@ -49,10 +49,12 @@ def survey(
     known: Mapping[int, Sequence[Region]] | None,
     legacy: bool = False,
     after_cuts: Container[int] = (),
+    quick: bool = False,
 ) -> Iterator[Survey]:
     """`known` is None on the first pass, which also watches for cuts. Later it holds the faces near each frame.
 
     `after_cuts` holds the frames that an earlier pass's cuts may part from the frame before them in `frames`.
+    With `quick`, only a frame that shows no large face is searched for small ones.
     """
     tile_every = min(_TILE_SECONDS, source.facts.duration / 3)
     tiled_at = seen_at = -math.inf
@@ -69,7 +71,9 @@ def survey(
                 if all(region.distance(other) > 0.5 for other in followed):
                     followed.append(region)
             tiles = new_shot or time - tiled_at >= tile_every
-            faces = finder.find(picture, followed, Search.TILES if tiles else Search.WHOLE_PICTURE, memory)
+            faces = finder.find(picture, followed, Search.WHOLE_PICTURE) if quick or not tiles else []
+            if tiles and all(face.landmarks is None for face in faces):
+                faces = finder.find(picture, followed, Search.TILES, memory)
             if len(faces) > MOST_FACES:
                 raise MediaError(f"frame {index} holds more than the limit of {MOST_FACES} faces")
             detections = tuple(_describe(finder, reading, face, pixels, margin) for face in faces)

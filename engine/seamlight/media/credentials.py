@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -68,14 +69,9 @@ def read_manifests(content: Content, container: str) -> tuple[Credentials, list[
     media_type = _MEDIA_TYPES.get(container.partition(" ")[0])
     if media_type is None:
         return Credentials(Standing.UNREAD), []
-    settings: dict[str, dict[str, object]] = {"verify": {"remote_manifest_fetch": False, "ocsp_fetch": False}}
-    settings["core"] = {"allowed_network_hosts": []}
+    context = _context(*(_certificates([listed, *_own_anchors()]) for listed in (SIGNERS, TIME_STAMPERS)))
     try:
-        context = c2pa.Context.from_dict(settings | {"trust": {"anchors": _anchors()}})
-    except c2pa.C2paError as error:
-        raise TrustListError(f"{trust_anchors()} holds a damaged certificate: mend or remove it") from error
-    try:
-        with context, content.open("rb") as file, c2pa.Reader(media_type, file, context=context) as reader:
+        with content.open("rb") as file, c2pa.Reader(media_type, file, context=context) as reader:
             store = json.loads(reader.json())
     except c2pa.C2paError.ManifestNotFound:
         return Credentials(Standing.NONE), []
@@ -125,10 +121,23 @@ def _when_invalid(problems: tuple[str, ...]) -> Standing:
     return Standing.UNTRUSTED if problems and all(map(_ABOUT_THE_SIGNER.match, problems)) else Standing.ALTERED
 
 
-def _anchors() -> list[dict[str, str]]:
-    own = [trust_anchors()] if trust_anchors().exists() else []
-    lists = {"manifest": [SIGNERS, *own], "tsa": [TIME_STAMPERS, *own]}
-    return [{"trust_kind": kind, "trust_anchors": _certificates(paths)} for kind, paths in lists.items()]
+@lru_cache(1)
+def _context(signers: str, time_stampers: str) -> c2pa.Context:
+    """Parsing the trust lists takes longer than reading most files."""
+    lists = {"manifest": signers, "tsa": time_stampers}
+    settings = {
+        "verify": {"remote_manifest_fetch": False, "ocsp_fetch": False},
+        "core": {"allowed_network_hosts": []},
+        "trust": {"anchors": [{"trust_kind": kind, "trust_anchors": text} for kind, text in lists.items()]},
+    }
+    try:
+        return c2pa.Context.from_dict(settings)
+    except c2pa.C2paError as error:
+        raise TrustListError(f"{trust_anchors()} holds a damaged certificate: mend or remove it") from error
+
+
+def _own_anchors() -> list[Path]:
+    return [trust_anchors()] if trust_anchors().exists() else []
 
 
 def _certificates(paths: Iterable[Path]) -> str:

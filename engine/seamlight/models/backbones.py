@@ -8,10 +8,9 @@ lazy from huggingface_hub import constants, hf_hub_download, try_to_load_from_ca
 lazy from tqdm import tqdm
 
 from seamlight.core.progress import OnProgress, Progress, ignore
-from seamlight.core.storage import home, sha256_of, staged
+from seamlight.core.storage import home, require_new_file, sha256_of, staged
 from seamlight.errors import BackboneError, Cancelled
 from seamlight.models.card import Backbone, ModelCard
-from seamlight.models.file import refuse_to_overwrite
 from seamlight.models.library import STARTER, find_model
 
 
@@ -128,7 +127,7 @@ def import_backbones(source: Path) -> list[Backbone]:
 
 def export_autoencoder(out: Path, on_progress: OnProgress = ignore) -> None:
     """As it was published, so that importing it checks the same hash."""
-    refuse_to_overwrite(out)
+    require_new_file(out)
     published = backbone_file(AUTOENCODER, on_progress)
     with staged(out) as draft:
         shutil.copyfile(published, draft)

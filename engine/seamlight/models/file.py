@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load, save
 
-from seamlight.core.storage import sha256_of, staged
+from seamlight.core.storage import require_new_file, sha256_of, staged
 from seamlight.errors import ModelError
 from seamlight.models.card import FORMAT_VERSION, ModelCard
 
@@ -66,13 +66,8 @@ def read_model(path: Path) -> Model:
 
 def write_model(path: Path, card: ModelCard, tensors: Mapping[str, NDArray[Any]]) -> Model:
     """Never overwrites: cases refer to models by hash, and would lose the old one."""
-    refuse_to_overwrite(path)
+    require_new_file(path)
     card = replace(card, format_version=FORMAT_VERSION)
     with staged(path) as draft:
         draft.write_bytes(save(dict(tensors), {_CARD_KEY: msgspec.json.encode(card).decode()}))
     return read_model(path)
-
-
-def refuse_to_overwrite(path: Path) -> None:
-    if path.exists():
-        raise ModelError(f"{path} already exists; choose another name")

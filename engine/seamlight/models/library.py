@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
 
-from seamlight.core.storage import home, staged
+from seamlight.core.storage import home, require_new_file, staged
 from seamlight.errors import ModelError
-from seamlight.models.file import SUFFIX, Model, read_model, refuse_to_overwrite, write_model
+from seamlight.models.file import SUFFIX, Model, read_model, write_model
 from seamlight_resources import FOLDER
 
 STARTER, PERMISSIVE = SHIPPED = "starter", "starter-permissive"
@@ -87,7 +87,7 @@ def remove_model(name: str) -> None:
 
 
 def _copy(source: Path, destination: Path) -> None:
-    refuse_to_overwrite(destination)
+    require_new_file(destination)
     with staged(destination) as draft:
         shutil.copyfile(source, draft)
 

@@ -51,7 +51,7 @@ class AdaptedVit(Detector):
         `kept` (N × K) names the only patches to compute, which makes training quicker.
         """
         vit, prefix = self.vit, self.vit.num_prefix_tokens
-        tokens = vit.norm_pre(vit._pos_embed(vit.patch_embed(self._normalised(exposed(crops)))))
+        tokens = embedded(vit, self._normalised(exposed(crops)))
         if kept is not None:
             tokens = torch.cat([tokens[:, :prefix], tokens[:, prefix:].take_along_dim(kept[..., None], 1)], 1)
         by_block = []
@@ -82,6 +82,11 @@ def exposed(crops: Tensor) -> Tensor:
     quarter = pixels.shape[-1] // 4
     brightness = pixels[..., quarter:-quarter, quarter:-quarter].mean((1, 2, 3), keepdim=True)
     return pixels * (0.45 / (brightness + 1e-3)).clamp(1, 4)
+
+
+def embedded(vit: Any, pixels: Tensor) -> Tensor:
+    """The tokens that go into a ViT's first block."""
+    return vit.norm_pre(vit._pos_embed(vit.patch_embed(pixels)))
 
 
 def class_token(block: Any, tokens: Tensor) -> Tensor:

@@ -35,20 +35,27 @@ class OpenVinoScorer(Scorer):
         super().__init__(model)
         bf16 = "BF16" in processor_abilities()
         self.runtime = Runtime("OpenVINO", processor_name(), "bf16" if bf16 else "fp32")
-        self._compiled = _compiled(model, bf16, on_progress)
         self._has_added_heads = bool(model.card.architecture.readouts)
-        self._unread = [np.zeros(graph.output().shape, np.float32) for graph in self._compiled[1:]]
-        streams = self._compiled[0].get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
         self._idle: queue.SimpleQueue[list[ov.InferRequest]] = queue.SimpleQueue()
-        for _ in range(streams):
-            self._idle.put([graph.create_infer_request() for graph in self._compiled])
-        self._pool = ThreadPoolExecutor(streams, "scorer")
+        # Loading takes as long as opening the first file and finding its faces, so the two are done side by side.
+        loader = ThreadPoolExecutor(1, "loader")
+        self._pool = loader.submit(self._load, _stored(model, bf16, on_progress))
+        loader.shutdown(wait=False)
 
     def submit(self, crop: Picture, motion: Floats = NO_MOTION) -> Future[LogOdds]:
-        return self._pool.submit(self._score, crop, motion)
+        return self._pool.result().submit(self._score, crop, motion)
 
     def close(self) -> None:
-        self._pool.shutdown(cancel_futures=True)
+        if not self._pool.exception():
+            self._pool.result().shutdown(cancel_futures=True)
+
+    def _load(self, compilations: list[Compilation]) -> ThreadPoolExecutor:
+        self._graphs = [each.load() for each in compilations]
+        self._unread = [np.zeros(graph.output().shape, np.float32) for graph in self._graphs[1:]]
+        streams = self._graphs[0].get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
+        for _ in range(streams):
+            self._idle.put([graph.create_infer_request() for graph in self._graphs])
+        return ThreadPoolExecutor(streams, "scorer")
 
     def _score(self, crop: Picture, motion: Floats) -> LogOdds:
         scoring, *reading = requests = self._idle.get()
@@ -68,7 +75,7 @@ def _run(request: ov.InferRequest, *inputs: Floats) -> Floats:
         return np.array(request.get_output_tensor().data)
 
 
-def _compiled(model: Model, bf16: bool, on_progress: OnProgress) -> list[ov.CompiledModel]:
+def _stored(model: Model, bf16: bool, on_progress: OnProgress) -> list[Compilation]:
     """The scoring graph, and then the video head's if there is one."""
     architecture = model.card.architecture
     # The architectures' source is part of the key, so that an update never scores with a stale graph.
@@ -78,13 +85,14 @@ def _compiled(model: Model, bf16: bool, on_progress: OnProgress) -> list[ov.Comp
     precision = "dynamic" if by_layer else "bf16" if bf16 else "f32"
     settings: dict[str, object] = {"PERFORMANCE_HINT": "THROUGHPUT", "INFERENCE_PRECISION_HINT": precision}
     shelves = ("openvino", "openvino-texture") if architecture.video else ("openvino",)
-    compilations = [Compilation(shelf, source + model.network_sha256().encode(), settings) for shelf in shelves]
+    identity = source + model.network_sha256().encode()
+    compilations = [Compilation(shelf, identity, settings) for shelf in shelves]
     if not all(each.is_stored() for each in compilations):
         backbone_files(model.card, on_progress)
         # In a child, so that torch's gigabyte is given back afterwards.
         with closing(Worker(None, "model converter", ModelError)) as worker:
             worker.watch(partial(_convert, model, compilations, by_layer), on_progress)
-    return [each.load() for each in compilations]
+    return compilations
 
 
 def _convert(model: Model, compilations: list[Compilation], by_layer: bool, on_progress: OnProgress) -> None:

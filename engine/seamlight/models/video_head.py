@@ -13,7 +13,8 @@ from torch.nn import functional
 
 from seamlight.faces.records import NO_MOTION, WITHIN_THE_HEAD
 from seamlight.models.detector import feature_map
-from seamlight.models.low_rank import exposed, layer_normed
+from seamlight.models.low_rank import embedded, exposed, layer_normed
+from seamlight.models.resampling import bicubic
 
 # From brows to chin, as shares of the crop: the rest would tell it the scene. Enlarged, it shows finer traces.
 _TOP, _LEFT, _SIDE = 0.175, 0.125, 0.75
@@ -107,9 +108,9 @@ class VideoHead(nn.Module):
 
     def _patches(self, crops: Tensor) -> Tensor:
         top, left, side = (round(share * crops.shape[1]) for share in (_TOP, _LEFT, _SIDE))
-        face = functional.interpolate(exposed(crops)[..., top : top + side, left : left + side], PIXELS, mode="bicubic")
+        face = bicubic(exposed(crops)[..., top : top + side, left : left + side], PIXELS)
         vit, read = self.vit, []
-        tokens = vit.norm_pre(vit._pos_embed(vit.patch_embed((face - self._mean) / self._spread)))
+        tokens = embedded(vit, (face - self._mean) / self._spread)
         for number, block in enumerate(vit.blocks, 1):
             tokens = block(tokens)
             if number in self._blocks:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from seamlight.models.pooling import pooled
+from seamlight.models.resampling import pooled
 
 GRID = 10
 ZONES = ("surroundings", "eyes", "nose", "mouth")

@@ -16,6 +16,7 @@ from seamlight.reports.clips import Clip, write_clip
 from seamlight.reports.comparison_pages import comparison_page
 from seamlight.reports.dossier import Dossier
 from seamlight.reports.face_pages import face_page, face_stem, verdict_page
+from seamlight.reports.heat_maps import HeatMaps
 from seamlight.reports.whole_frames import whole_frames
 from seamlight.runtime.worker import Worker
 
@@ -34,6 +35,7 @@ class ExhibitPages:
 
     folder: Path
     worker: Worker
+    heat: HeatMaps
     clips: bool = False
 
     def in_brief(self, dossier: Dossier, model: Model | None, same_as: int | None) -> Data:
@@ -74,7 +76,7 @@ class ExhibitPages:
         twin, stem = parent and parent.part(about.part), _stem(dossier, part)
         for done, face in enumerate(part.faces):
             on_progress(Progress("Drawing faces", done, len(part.faces)))
-            faces.append(face_page(dossier, face, part.analysis, twin, model, self.folder, self.worker))
+            faces.append(face_page(dossier, face, part.analysis, twin, model, self.folder, self.worker, self.heat))
         shown = {"faces": faces, "whole": whole_frames(part, dossier.annotations, self.folder, stem, self.worker)}
         if about.frames > 1:
             image = f"{stem}-lanes.png"

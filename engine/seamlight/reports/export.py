@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Generator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from datetime import datetime
@@ -31,10 +31,12 @@ from seamlight.models.scorer import TOLERANCE
 from seamlight.reports import checksums, comparison_wording, data, figures, pages, prose, typeset, wording
 from seamlight.reports.comparison_pages import group_page
 from seamlight.reports.details import EXPORTED, Details
-from seamlight.reports.dossier import gather, is_of_interest
-from seamlight.reports.exhibit_pages import ExhibitPages
+from seamlight.reports.dossier import Dossier, gather, is_of_interest
+from seamlight.reports.exhibit_pages import Data, ExhibitPages
+from seamlight.reports.heat_maps import PATIENCE, HeatMaps
 from seamlight.reports.spreadsheet import append_rows
 from seamlight.runtime.worker import Worker
+from seamlight.runtime.worker_pool import side_by_side
 
 _MOST_ALWAYS_IN_FULL = 5
 
@@ -62,8 +64,7 @@ def export_report(
         case.evidence.get(number)
     if not items:
         raise SeamlightError("there is nothing to report: no exhibit is chosen, or the case has none")
-    with closing(Worker(patience=300)) as worker, staged(folder) as draft:
-        worker.start("seamlight.reports.figures", "seamlight.explain.gradcam")
+    with staged(folder) as draft:
         (draft / figures.FOLDER).mkdir(parents=True)
         draft.chmod(0o700)
         if details.logo:
@@ -71,7 +72,7 @@ def export_report(
         if problems := case.record_problems():
             raise CaseError(f"{case.path} fails verification: {problems[0]}")
         _check_evidence(items, on_progress)
-        content = _Writer(case, ExhibitPages(draft, worker, clips), on_progress).write(items, details, full)
+        content = _Writer(case, draft, clips, on_progress).write(items, details, full)
         left_out = sum(item.exhibit is not None for item in everything) - len(items)
         content["left_out"] = f"The case holds {wording.count(left_out, 'other exhibit')}." if left_out else None
         content["unread"] = [[str(item.path), item.error] for item in _not_taken_in(case)]
@@ -101,10 +102,10 @@ def _check_evidence(items: Sequence[Item], on_progress: OnProgress) -> None:
 
 
 class _Writer:
-    """Writes everything but the PDF, one exhibit at a time, and gathers what the PDF will say."""
+    """Writes everything but the PDF, and gathers what the PDF will say."""
 
-    def __init__(self, case: Case, pages: ExhibitPages, on_progress: OnProgress) -> None:
-        self._case, self._folder, self._pages, self._on_progress = case, pages.folder, pages, on_progress
+    def __init__(self, case: Case, folder: Path, clips: bool, on_progress: OnProgress) -> None:
+        self._case, self._folder, self._clips, self._on_progress = case, folder, clips, on_progress
         self._models: dict[str, Model] = {}
         self._used: dict[str, list[Settings]] = defaultdict(list)
 
@@ -115,33 +116,18 @@ class _Writer:
         data.start_faces(self._folder / data.FACES)
         numbers = {exhibit.id for exhibit in reported}
         self._case.copies.sign_the_rest(numbers, self._on_progress)  # one that cannot be decoded says so on its page
-        groups, exhibit_pages, results, outcomes = self._case.copies.groups(numbers), [], [], []
-        full = full or len(items) <= _MOST_ALWAYS_IN_FULL
-        in_full = {item.exhibit.sha256 for item in items if item.exhibit and (full or is_of_interest(self._case, item))}
-        firsts: dict[object, dict[str, Any]] = {}
-        for done, item in enumerate(items):
-            assert item.exhibit
-            watch = reported_as(Progress("Drawing exhibits", done, len(items)), self._on_progress)
-            latest = reported[item.exhibit]
-            dossier = gather(self._case, item, latest.id if latest else None)
-            model = self._model(latest.settings.model_sha256) if latest else None
-            first = firsts.get(dossier.likeness)
-            same_as = first["number"] if first else None
-            if item.exhibit.sha256 in in_full:
-                page = self._pages.in_full(dossier, model, same_as, watch)
-            else:
-                watch(Progress("Drawing exhibits"))
-                page = self._pages.in_brief(dossier, model, same_as)
-            exhibit_pages.append(page)
-            if first:
-                first["repeated_as"].append(item.exhibit.id)
-            else:
-                firsts[dossier.likeness] = page
-                outcomes.append(dossier.reported[1].verdict.outcome if dossier.reported else None)
-            results.append(data.exhibit_json(dossier))
-            append_rows(self._folder / data.FACES, data.face_rows(dossier))
-            for run, _ in dossier.runs:
-                self._used[run.summary.settings.model_sha256].append(run.summary.settings)
+        groups, exhibit_pages, results, outcomes = self._case.copies.groups(numbers), {}, [], []
+        with closing(self._drawn(items, reported, full or len(items) <= _MOST_ALWAYS_IN_FULL)) as drawn:
+            for dossier, page in drawn:
+                exhibit_pages[page["number"]] = page
+                if page["same_as"]:
+                    exhibit_pages[page["same_as"]]["repeated_as"].append(page["number"])
+                else:
+                    outcomes.append(dossier.reported[1].verdict.outcome if dossier.reported else None)
+                results.append(data.exhibit_json(dossier))
+                append_rows(self._folder / data.FACES, data.face_rows(dossier))
+                for run, _ in dossier.runs:
+                    self._used[run.summary.settings.model_sha256].append(run.summary.settings)
         self._copy_models()
         made, head = datetime.now().astimezone(), self._case.head()
         cards = {sha256: self._case.runs.card(sha256) for sha256 in self._used}
@@ -169,12 +155,44 @@ class _Writer:
             "summary": prose.summary(outcomes, len(items) - len(outcomes)),
             "groups": list(map(group_page, groups)),
             "meanings": [[each, wording.OUTCOMES[each], prose.meaning(each)] for each in Outcome],
-            "exhibits": exhibit_pages,
+            "exhibits": list(exhibit_pages.values()),
             "models": [pages.model_page(card, sha256, self._used[sha256]) for sha256, card in cards.items()],
             "audit": vars(head),
             "results_sha256": sha256_of(self._folder / data.RESULTS),
             "words": _WORDS,
         }
+
+    def _drawn(
+        self, items: Sequence[Item], reported: Mapping[Exhibit, RunSummary | None], full: bool
+    ) -> Generator[tuple[Dossier, Data]]:
+        """Each exhibit's page, in order. Several are drawn at once."""
+        in_full = {item.exhibit.sha256 for item in items if item.exhibit and (full or is_of_interest(self._case, item))}
+        firsts: dict[object, int] = {}
+        progress = Progress("Drawing exhibits", 0, len(items))
+
+        def prepare(item: Item) -> tuple[Dossier, Model | None, int | None]:
+            assert item.exhibit
+            latest = reported[item.exhibit]
+            dossier = gather(self._case, item, latest.id if latest else None)
+            first = firsts.setdefault(dossier.likeness, item.exhibit.id)
+            model = self._model(latest.settings.model_sha256) if latest else None
+            return dossier, model, None if first == item.exhibit.id else first
+
+        def draw(prepared: tuple[Dossier, Model | None, int | None], worker: Worker) -> tuple[Dossier, Data]:
+            dossier, pages = prepared[0], ExhibitPages(self._folder, worker, heat, self._clips)
+            if dossier.exhibit.sha256 in in_full:
+                return dossier, pages.in_full(*prepared, lambda _: self._on_progress(progress))
+            return dossier, pages.in_brief(*prepared)
+
+        heat = HeatMaps()
+        # Grad-CAM is closed first, or a cancelled report would wait for the job that is waiting for it.
+        with closing(side_by_side(draw, map(prepare, items), PATIENCE)) as drawn, closing(heat):
+            if in_full:
+                heat.warm_up()
+            self._on_progress(progress)
+            for done, result in enumerate(drawn, 1):
+                self._on_progress(progress := replace(progress, done=done))
+                yield result
 
     def _reported_run(self, exhibit: Exhibit) -> RunSummary | None:
         """The latest, passing over a parent model's where its adapted child has one: the two are shown together."""

@@ -11,6 +11,7 @@ from seamlight.explain.settings import AVERAGED_FRAMES
 from seamlight.models.file import Model
 from seamlight.reports import figures, wording
 from seamlight.reports.dossier import Dossier
+from seamlight.reports.heat_maps import HeatMaps
 from seamlight.runtime.worker import Worker
 
 
@@ -27,6 +28,7 @@ def face_page(
     model: Model,
     folder: Path,
     worker: Worker,
+    heat: HeatMaps,
 ) -> dict[str, Any]:
     """Also writes its figures under `folder`."""
     track, moving = face.track, analysis.facts.frames > 1
@@ -34,13 +36,19 @@ def face_page(
     timeline = f"{stem}-timeline.png" if moving and track.scored else None
     if timeline:
         marks = [note.time for note in dossier.annotations if note.time is not None and note.is_in(analysis.facts.part)]
-        figures.write_timeline(folder / timeline, track, analysis.facts.duration, analysis.settings.thresholds, marks)
+        duration, limits = analysis.facts.duration, analysis.settings.thresholds
+        worker.call(figures.write_timeline, folder / timeline, track, duration, limits, marks)
     frames = []
     for sample in figures.key_samples(track):
         name, explained = f"{stem}-frame-{sample.frame}", model if sample.score is not None else None
         around = track.scored_around(sample.frame, AVERAGED_FRAMES)
         try:
-            pictures = worker.call(figures.write_key_frame, folder, name, analysis.source, sample, explained, around)
+            pictures, view, given = worker.call(
+                figures.write_key_frame, folder, name, analysis.source, sample, explained, around
+            )
+            if given:
+                figures.save(heat.over_face(view, given, model), folder / f"{name}-grad-cam.png")
+                pictures.insert(1, "grad-cam")
         except MediaError as error:
             lines.append(f"Frame {sample.frame} cannot be shown: {error}.")
             continue

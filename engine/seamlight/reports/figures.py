@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator
 from PIL import Image
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
+lazy from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from seamlight.analysis.results import Sample, Stretch, Track
 from seamlight.comparison.records import Alignment
@@ -17,7 +17,8 @@ from seamlight.core.arrays import Floats, Picture
 from seamlight.errors import MediaError, SeamlightError
 from seamlight.explain import colours
 from seamlight.explain.settings import TEXTURE, WaveletSettings
-from seamlight.explain.views import averaged_view, face_view, heat_view, scored_face
+from seamlight.explain.views import FaceView, averaged_view, face_view, scored_face
+from seamlight.faces.records import FaceInput
 from seamlight.media.coding import coding_of
 from seamlight.media.facts import Part
 from seamlight.media.held import hold
@@ -46,22 +47,22 @@ def key_samples(track: Track) -> list[Sample]:
 
 def write_key_frame(
     folder: Path, stem: str, part: Part, sample: Sample, model: Model | None, around: Sequence[Sample] = ()
-) -> list[str]:
-    """Runs in a worker. Gives the names of the figures, which are `stem`-name.png. No model means no maps.
+) -> tuple[list[str], FaceView, FaceInput | None]:
+    """Runs in a worker. Gives the names of the figures, which are `stem`-name.png, and what Grad-CAM needs.
 
-    The fine texture is averaged over the samples `around`, if there are several.
+    No model means no maps. The fine texture is averaged over the samples `around`, if there are several.
     """
     view = face_view(part, sample.frame, sample.region, WaveletSettings())
-    pictures = {"untouched": view.untouched}
+    pictures, face = {"untouched": view.untouched}, None
     if model:
-        pictures["grad-cam"] = heat_view(view, scored_face(part, sample.frame, sample.region, model), model).over_face
+        face = scored_face(part, sample.frame, sample.region, model)
         pictures["combined"] = view.detail
         pictures["texture"] = face_view(part, sample.frame, sample.region, WaveletSettings(band=TEXTURE)).detail
         if len(around) > 1:
             pictures["averaged"] = averaged_view(part, view, [(each.frame, each.region) for each in around])
     for name, picture in pictures.items():
-        _save(picture, folder / f"{stem}-{name}.png")
-    return list(pictures)
+        save(picture, folder / f"{stem}-{name}.png")
+    return list(pictures), view, face
 
 
 def write_pair(
@@ -74,17 +75,18 @@ def write_pair(
     for name in ("questioned", "reference", "difference"):
         if (picture := getattr(view, name)) is None:
             raise MediaError(f"the reference has no counterpart of frame {frame}")
-        _save(picture, folder / f"{stem}-{name}.png")
+        save(picture, folder / f"{stem}-{name}.png")
     ours = wording.frame_at(frame, times[frame]) if len(times) > 1 else "The picture"
     return ours + (f", and frame {view.reference_frame} of the reference" if aligned.speed else "")
 
 
 def write_legends(folder: Path) -> None:
-    _save(colours.legend(colours.HEAT), folder / "legend-grad-cam.png")
-    _save(colours.legend(colours.DETAIL), folder / "legend-wavelet.png")
+    save(colours.legend(colours.HEAT), folder / "legend-grad-cam.png")
+    save(colours.legend(colours.DETAIL), folder / "legend-wavelet.png")
 
 
 def write_timeline(path: Path, track: Track, duration: float, limits: Thresholds, bookmarks: Sequence[float]) -> None:
+    """Runs in a worker."""
     figure = Figure((7.2, 1.25), 200)
     axes = figure.add_axes((0.05, 0.2, 0.935, 0.73), xlim=(0, duration), ylim=(-0.1, 1.03), yticks=(0, 0.5, 1))
     axes.axhspan(limits.lower, limits.upper, color=_BETWEEN, alpha=0.2, linewidth=0)
@@ -141,5 +143,5 @@ def _time_axis(axes: Axes, duration: float) -> None:
     axes.spines[["left", "bottom"]].set_color("grey")
 
 
-def _save(picture: Picture, path: Path) -> None:
+def save(picture: Picture, path: Path) -> None:
     Image.fromarray(picture).save(path, compress_level=3)

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from seamlight.analysis.outcomes import CONFIRMING_SECONDS, FALSE_ALARM_RATE, WINDOW_SECONDS
+from seamlight.analysis.outcomes import CONFIRMING_SECONDS, FALSE_ALARM_RATE
 from seamlight.analysis.results import Outcome, Rules, Sampling, Settings
 from seamlight.analysis.sampling import QUICK_GAPS
+from seamlight.analysis.series import WINDOW_SECONDS
 from seamlight.models.card import ModelCard
 from seamlight.models.scorer import TOLERANCE
 from seamlight.reports import wording

@@ -4,9 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from statistics import median
-
-lazy from scipy.stats import binomtest
+from statistics import NormalDist, median
 
 from seamlight.adaptation.plan import Census
 from seamlight.analysis.reasons import REASONS
@@ -221,7 +219,9 @@ def rate(events: int, total: int) -> str:
     """A count with its 95% Wilson interval."""
     if not total:
         return "none tested"
-    low, high = binomtest(events, total).proportion_ci(method="wilson")
+    squared = NormalDist().inv_cdf(0.975) ** 2  # SciPy has this, but loading it would freeze the window
+    reach = math.sqrt(squared * (events * (total - events) / total + squared / 4))
+    low, high = (max(0, (events + squared / 2 + side) / (total + squared)) for side in (-reach, reach))
     return f"{events} of {total} ({low:.0%} to {high:.0%})"
 
 

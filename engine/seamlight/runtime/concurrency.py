@@ -21,15 +21,23 @@ def ahead[T, R](pool: Executor, job: Callable[[T], R], items: Iterable[T], lead:
 class InOrder[T]:
     """Lets threads through one step in the order of their items. A lock would admit whichever came first."""
 
-    def __init__(self, items: Iterable[T]) -> None:
-        self._passed = {item: Event() for item in items}
-        self._before = dict(zip([*self._passed][1:], self._passed.values(), strict=False))
+    def __init__(self, items: Iterable[T] = ()) -> None:
+        self._turns: dict[T, tuple[Event | None, Event]] = {}
+        self._last: Event | None = None
+        for item in items:
+            self.add(item)
+
+    def add(self, item: T) -> None:
+        """Each item that is added must take its turn, or those behind it wait for ever."""
+        before, self._last = self._last, Event()
+        self._turns[item] = before, self._last
 
     @contextmanager
     def turn(self, item: T) -> Iterator[None]:
-        if item in self._before:
-            self._before[item].wait()
+        before, own = self._turns.pop(item)
+        if before:
+            before.wait()
         try:
             yield
         finally:
-            self._passed[item].set()
+            own.set()

@@ -3,6 +3,7 @@
 `multiprocessing` would import the caller's main module again in the child, which breaks plain scripts.
 """
 
+import gc
 import os
 import pickle
 import queue
@@ -158,9 +159,12 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     _to_parent = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    gc.disable()  # large libraries would spend a fifth of their loading on collections that free nothing
     for module in sys.argv[1:]:
         with suppress(ImportError):  # the request that needs it reports the failure
             __import__(module)
+    gc.freeze()
+    gc.enable()
     requests = os.fdopen(sys.stdin.fileno(), "rb")
     while requests.peek(1):
         try:

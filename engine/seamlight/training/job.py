@@ -15,7 +15,7 @@ from accelerate import PartialState
 from seamlight.analysis.thresholds import thresholds_from
 from seamlight.core.log_odds import to_score
 from seamlight.core.progress import OnProgress, ignore
-from seamlight.core.storage import cache, saved_work, sha256_of
+from seamlight.core.storage import cache, require_new_file, saved_work, sha256_of
 from seamlight.datasets.facesets import LabelledFace
 from seamlight.datasets.labelled import LabelledFile
 from seamlight.datasets.portraits import Portrait
@@ -23,7 +23,7 @@ from seamlight.errors import SeamlightError
 from seamlight.models.backbones import BACKBONES, backbone_file
 from seamlight.models.card import Backbone, ModelCard, Thresholds, TrainingSet
 from seamlight.models.detector import Detector
-from seamlight.models.file import Model, read_model, refuse_to_overwrite
+from seamlight.models.file import Model, read_model
 from seamlight.models.library import find_model
 from seamlight.models.low_rank_vit import LowRankVit
 from seamlight.models.networks import build_network, save_network, torch_device
@@ -46,7 +46,7 @@ def train(
     target: Sequence[Portrait] = (),
 ) -> Model:
     """`target` holds the unlabelled faces for DomainForensics. Stopped part-way, the same call carries on."""
-    refuse_to_overwrite(out)
+    require_new_file(out)
     if recipe.method == "domainforensics" and recipe.adaptation.alignment != "none" and not target:
         raise SeamlightError('DomainForensics needs a target with usable faces; for none, set alignment = "none"')
     held_files = set(held_out_files(faces, recipe))

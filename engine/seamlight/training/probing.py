@@ -14,7 +14,7 @@ from seamlight.models.batching import cpu_autocast
 from seamlight.models.file import Model
 from seamlight.models.low_rank_vit import LowRankVit
 from seamlight.models.networks import own_state
-from seamlight.models.pooling import pooled
+from seamlight.models.resampling import pooled
 from seamlight.training.batches import draw_sources
 from seamlight.training.measurements import job_for, measured
 from seamlight.training.mix import Source

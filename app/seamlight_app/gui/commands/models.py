@@ -87,11 +87,10 @@ class ModelCommands:
     def _rescore(self, model: Model) -> None:
         if case := self._workspace.case:
             self._workspace.enqueue([Job(case, path, model=model) for path in self._workspace.items])
-            self._rescoring = case if self._workspace.engine.current or self._workspace.engine.waiting else None
+            self._rescoring = case if self._workspace.engine.busy else None
 
     def _offer_comparison(self) -> None:
-        engine = self._workspace.engine
-        if self._rescoring and not (engine.current or engine.waiting):
+        if self._rescoring and not self._workspace.engine.busy:
             if self._rescoring is self._workspace.case:
                 self._notice.say("Scoring the case again has ended.", self._commands["rescored"])
             self._rescoring = None

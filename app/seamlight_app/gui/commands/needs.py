@@ -15,7 +15,7 @@ def needs_of_case(workspace: Workspace, chosen: Sequence[Item], in_triage: bool)
         "": True,
         "case": workspace.case,
         "real case": workspace.real_case,
-        "queue": workspace.engine.current or workspace.engine.waiting,
+        "queue": workspace.engine.busy,
         "triage": in_triage,
         "rows": in_triage and chosen,
         "exhibits": any(item.exhibit for item in chosen),

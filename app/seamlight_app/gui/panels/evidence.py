@@ -75,7 +75,7 @@ class EvidencePanel(QWidget):
         self.stack.setText(f"Stack {wording.count(len(self._stacks.all), 'group')} of copies")
         self.stack.setVisible(bool(self._stacks.all))
         self.compare.setVisible(bool((stack := self._open_stack()) and not stack.group.identical))
-        waiting = len(engine.waiting) + bool(engine.current)
+        waiting = len(engine.waiting) + len(engine.running)
         queue = f", {waiting:,} {'paused' if engine.paused else 'to do'}" if waiting else ""
         self.summary.setText(wording.count(len(items), "file") + queue)
         others = self._workspace.others
@@ -95,9 +95,9 @@ class EvidencePanel(QWidget):
         return [item.path for key, pile in ranked.items() for item in (pile if key == opened else pile[:1])]
 
     def _card(self, path: Path) -> Card:
-        item, job = self._workspace.items.get(path, Item(path)), self._workspace.engine.current
+        item = self._workspace.items.get(path, Item(path))
         if item.waiting:
-            state = "Analysing…" if job and job.path == path else "Waiting"
+            state = "Analysing…" if self._workspace.engine.running_on(path) else "Waiting"
         else:
             state = "✕ Error" if item.error else "" if item.verdict else "Not analysed"
         place = f"Exhibit {item.exhibit.id} · {path.parent.name}" if item.exhibit else path.parent.name

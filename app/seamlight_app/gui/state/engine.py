@@ -1,8 +1,9 @@
-"""The engine thread: it owns the detector and works through the queue."""
+"""The engine thread: it owns the detector, and hands the queue out to a few threads that analyse side by side."""
 
 import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -20,7 +21,9 @@ from seamlight.errors import Cancelled, SeamlightError
 from seamlight.models.backbones import missing_backbones
 from seamlight.models.file import Model
 from seamlight.models.library import find_model
-from seamlight_app.gui.state.background import JobThread, OnError
+from seamlight.runtime.concurrency import InOrder
+from seamlight.runtime.worker_pool import WORKERS
+from seamlight_app.gui.state.background import JobThread, OnError, log_if_unexpected
 from seamlight_app.gui.state.shown import live_shown
 
 
@@ -46,21 +49,31 @@ class Engine(QObject):
     def __init__(self, on_error: OnError) -> None:
         super().__init__()
         self.waiting: list[Job] = []
-        self.current: Job | None = None
+        self.running: list[Job] = []
         self.device = "auto"  # it takes effect with the next file
         self._loaded_on = ""
         self._on_error = on_error
         self._thread = JobThread("engine", on_error)
         self._analyzer: Analyzer | None = None
+        self._pool = ThreadPoolExecutor(WORKERS, "analysis")
+        self._under_way: list[Future[None]] = []
+        self._intake = InOrder[Path]()
         self._may_run = threading.Event()
         self._may_run.set()
-        self._cancelled: Job | None = None
+        self._cancelled: list[Job] = []
         self._closed = False
         self._reported_at = 0.0
 
     @property
     def paused(self) -> bool:
         return not self._may_run.is_set()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.running or self.waiting)
+
+    def running_on(self, path: Path) -> Job | None:
+        return next((job for job in self.running if job.path == path), None)
 
     def warm_up(self) -> None:
         """Loads the detector ahead of the first file, unless that would start a download that nobody asked for."""
@@ -93,12 +106,12 @@ class Engine(QObject):
     def cancel_all(self) -> list[Job]:
         """Gives the jobs that had not begun."""
         dropped, self.waiting = self.waiting, []
-        self._cancelled = self.current
+        self._cancelled = [*self.running]
         self.set_paused(False)
         return dropped
 
     def when_idle(self, then: Callable[[], object]) -> None:
-        self._thread.run(lambda: None, lambda _: then())
+        self._thread.run(lambda: wait(self._under_way), lambda _: then())
 
     def close(self) -> None:
         self._closed = True
@@ -106,15 +119,19 @@ class Engine(QObject):
         if self._analyzer:
             self._analyzer.close()
         self._thread.close()
+        self._pool.shutdown(wait=False)
+        wait(self._under_way, timeout=2)
 
     def _advance(self) -> None:
-        if self.waiting and not self.current and not self.paused:
-            job = self.current = self.waiting.pop(0)
-            self._thread.run(partial(self._work, job), partial(self._end, job), partial(self._end, job))
+        while (
+            self.waiting and len(self.running) < WORKERS and not (self.paused or self.running_on(self.waiting[0].path))
+        ):
+            self.running.append(job := self.waiting.pop(0))
+            self._thread.run(partial(self._start, job), failed=partial(self._end, job))
         self.changed.emit()
 
     def _end(self, job: Job, result: int | Exception) -> None:
-        self.current = None
+        self.running.remove(job)
         if isinstance(result, SeamlightError) and result.stops_batch:
             self.waiting.insert(0, job)
             self._may_run.clear()
@@ -123,20 +140,33 @@ class Engine(QObject):
             self.ended.emit(job, result)
         self._advance()
 
-    def _work(self, job: Job) -> int:
+    def _start(self, job: Job) -> None:
         analyzer = self._load(job.model or find_model(), job)
+        if not job.extends:
+            self._intake.add(job.path)
+        self._under_way = [each for each in self._under_way if not each.done()]
+        self._under_way.append(self._pool.submit(self._work, job, analyzer))
+
+    def _work(self, job: Job, analyzer: Analyzer) -> None:
         post = self._thread.dispatcher.post
         watcher = Watcher(
             partial(self._report, job), lambda analysis: post(self.results_so_far.emit, live_shown(analysis))
         )
-        if job.extends:
-            return score_range(job.case, analyzer, *job.extends, watcher).summary.id
-        return analyze_into(job.case, analyzer, job.path, job.sampling, watcher).summary.id
+        try:
+            if job.extends:
+                run = score_range(job.case, analyzer, *job.extends, watcher)
+            else:
+                run = analyze_into(job.case, analyzer, job.path, job.sampling, watcher, self._intake)
+            post(self._end, job, run.summary.id)
+        except Exception as error:
+            log_if_unexpected(error)
+            post(self._end, job, error)
 
     def _load(self, model: Model, job: Job | None) -> Analyzer:
         device = self.device
         if not self._analyzer or (self._analyzer.model.sha256, self._loaded_on) != (model.sha256, device):
             if self._analyzer:
+                wait(self._under_way)
                 self._analyzer.close()
                 self._analyzer = None
             self._analyzer = Analyzer(model, device, partial(self._report, job), low_priority=True)
@@ -149,8 +179,9 @@ class Engine(QObject):
 
     def _report(self, job: Job | None, progress: Progress) -> None:
         self._may_run.wait()
-        if self._closed or (job and job is self._cancelled):
+        if self._closed or job in self._cancelled:
             raise Cancelled
-        if time.monotonic() - self._reported_at > 0.05 or not progress.done:
+        first = job is None or [job] == self.running[:1]
+        if first and (time.monotonic() - self._reported_at > 0.05 or not progress.done):
             self._reported_at = time.monotonic()
             self._thread.dispatcher.post(self.progressed.emit, progress)

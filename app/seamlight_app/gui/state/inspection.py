@@ -25,7 +25,8 @@ from seamlight_app.gui.widgets.images import to_image
 lazy from seamlight.explain import colours, views
 lazy from seamlight.explain.views import FaceView, heat_view, thumbnails
 
-_SETTLE_MILLISECONDS = 60
+_SETTLE_MILLISECONDS, _IDLE_MILLISECONDS = 60, 1500
+_GRAD_CAM = "seamlight.explain.gradcam"
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,12 @@ class Inspection(QObject):
             self.legends = legends
             self.changed.emit()
 
+        def load_grad_cam() -> None:
+            if not self._workspace.engine.busy:  # or the first scores would wait for it
+                self._heat.run(partial(self._heat.worker.start, _GRAD_CAM))
+
         self._details.run(_legends, show)
+        QTimer.singleShot(_IDLE_MILLISECONDS, self, load_grad_cam)
 
     def set_wavelets(self, settings: WaveletSettings, averaging: bool = False) -> None:
         self.wavelets, self.averaging = settings, averaging and settings.band == TEXTURE
@@ -151,8 +157,9 @@ class Inspection(QObject):
 
     def _model(self, case: Case, sha256: str) -> Model:
         if sha256 not in self._models:
-            job = self._workspace.engine.current  # a model is entered in the case only with its first finished run
-            model = job.model if job and job.model and job.model.sha256 == sha256 else None
+            # A model is entered in the case only with its first finished run.
+            in_use = [job.model for job in self._workspace.engine.running if job.model]
+            model = next((each for each in in_use if each.sha256 == sha256), None)
             model = model or find_by_hash(sha256) or case.runs.model(sha256)
             if missing_backbones(model.card):
                 raise ModelError("The backbone is not here yet. Analyse a file to fetch it.")
@@ -160,6 +167,7 @@ class Inspection(QObject):
         return self._models[sha256]
 
     def _add_heat(self, inspected: Inspected, view: FaceView, face: FaceInput, model: Model) -> Inspected:
+        self._heat.worker.start(_GRAD_CAM)
         heat = self._heat.worker.call(heat_view, view, face, model)
         pictures = inspected.pictures | {"grad-cam": to_image(heat.over_face)}
         return replace(inspected, pictures=pictures, heat_layer=to_image(heat.layer), heat_note="")

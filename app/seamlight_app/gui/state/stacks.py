@@ -42,7 +42,7 @@ class Stacks(QObject):
     def _regroup(self) -> None:
         workspace = self._workspace
         state = [(item.path, bool(item.exhibit), item.waiting) for item in workspace.items.values()]
-        if (case := workspace.case) and len(state) > 1 and not workspace.engine.current and state != self._grouped:
+        if (case := workspace.case) and len(state) > 1 and not workspace.engine.running and state != self._grouped:
             self._grouped = state  # a tag or a note changes no group
             # Any failure is the case file's, and whatever reads it next reports that.
             workspace.chores.run(partial(_stacks_in, case), partial(self._show, case), lambda _: None, "stacks")

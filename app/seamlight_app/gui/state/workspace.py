@@ -53,7 +53,7 @@ class Workspace(QObject):
         self._wanted_face: tuple[Path, int, int] | None = None
         self._face_was_chosen = self._closed = False
         self._check = EvidenceCheck(self.check_open)
-        self._interrupted: Job | None = None
+        self._interrupted: list[Job] = []
 
     @property
     def face(self) -> ShownFace | None:
@@ -219,7 +219,7 @@ class Workspace(QObject):
 
     def _stop_quietly(self) -> None:
         """Stops the engine but leaves the case's own list of waiting files, to be resumed."""
-        self._interrupted = self.engine.current
+        self._interrupted = [*self.engine.running]
         self.engine.cancel_all()
 
     def _may_change(self) -> bool:
@@ -300,7 +300,7 @@ class Workspace(QObject):
         self.records.run(read, update)
 
     def _job_ended(self, job: Job, result: int | Exception) -> None:
-        if job.case is not self.case or job is self._interrupted:
+        if job.case is not self.case or job in self._interrupted:
             return
         if not any(waiting.path == job.path for waiting in self.engine.waiting):
             self._set_waiting([job], False)
@@ -314,8 +314,9 @@ class Workspace(QObject):
             self.choose_runs(asked_for, earlier or self._chosen_runs[1])
 
     def _show_live(self, live: Shown) -> None:
-        if self.shown and self.engine.current and self.engine.current.case is self.case:
-            if not self.shown.exhibit and self.shown.path == live.path:
+        job = self.engine.running_on(live.path)
+        if self.shown and self.shown.path == live.path and job and job.case is self.case:
+            if not self.shown.exhibit:
                 self.reload()
             if self._chosen_part in (None, live.source.number):
                 self._show(self.shown.with_results_of(live))
@@ -323,7 +324,7 @@ class Workspace(QObject):
     def _show(self, shown: Shown) -> None:
         if not self.shown or shown.path != self.shown.path:
             return
-        if not shown.review and self.engine.current and self.engine.current.path == shown.path:
+        if not shown.review and self.engine.running_on(shown.path):
             shown = shown.with_results_of(self.shown)  # keep the results so far
         before, self.shown = self.shown.source, shown
         if shown.source != before:

@@ -39,10 +39,11 @@ def _finding(text: str, part: int | None, stretch: tuple[float, float] | None = 
 
 def _skimmed(part: Analysis) -> Iterator[tuple[str, None]]:
     facts, examined = part.facts, part.coverage.examined
-    if part.settings.sampling.quick and len(examined) < facts.frames:
+    if part.settings.sampling.quick and facts.frames > 1:
         gap = math.ceil(max(np.diff([*examined, facts.frames])) / facts.frame_rate)
         looked = f"a quick pass looked at {len(examined):,} of {facts.frames:,} frames"
-        yield f"{looked}, so it can miss a face or a forged stretch that lasts under {gap} s", None
+        missed = f"a face or a forged stretch that lasts under {gap} s, and a small face beside a large one"
+        yield f"{looked}, so it can miss {missed}", None
 
 
 def _damaged(part: Analysis) -> Iterator[tuple[str, None]]:

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from seamlight.models.low_rank_vit import LowRankVit
-from seamlight.models.pooling import pooled
+from seamlight.models.resampling import pooled
 from seamlight.training.trainer import Batch, Losses
 
 _KIND_WEIGHT = 0.15
