@@ -10,6 +10,7 @@ from torch.nn.functional import softplus
 
 from seamlight.core.arrays import Floats, Picture
 from seamlight.faces.records import NO_MOTION
+from seamlight.models.batching import cpu_autocast
 from seamlight.models.detector import feature_map
 from seamlight.models.file import Model
 from seamlight.models.networks import load_network
@@ -34,13 +35,14 @@ class Explainer(GradCAM):
         """A coarse 0..1 map over the crop."""
         self._motion = motion
         # The slope of softplus is the score, so whatever raised a score that stayed low is drawn faintly.
-        return np.asarray(self.forward(torch.tensor(crop[None]), [softplus]))
+        with cpu_autocast(self.model):
+            return np.asarray(self.forward(torch.tensor(crop[None]), [softplus]))
 
     def compute_cam_per_layer(self, crops: torch.Tensor, targets: list[Any], eigen_smooth: bool) -> list[Floats]:
         """The package would stretch each map to fill 0..1, which makes a clean face look as hot as a forged one."""
         heard = self.activations_and_grads  # not from every layer: a still does not reach the video head's
         return [
-            self.get_cam_image(crops, None, targets, activations.numpy(), gradients.numpy())
+            self.get_cam_image(crops, None, targets, activations.float().numpy(), gradients.float().numpy())
             for activations, gradients in zip(heard.activations, heard.gradients, strict=True)
         ]
 

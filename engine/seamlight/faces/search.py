@@ -1,6 +1,5 @@
 """Every face in a picture: follow the known ones with the mesh, search for the rest, then see which way up each is."""
 
-import math
 from collections.abc import Iterable, Sequence
 
 from seamlight.core.arrays import Floats, Picture
@@ -13,7 +12,6 @@ from seamlight.faces.tiles import Square, TileMemory, square_around, tiles_of
 
 # A detection that the mesh cannot confirm is kept, unscored, only if the detector is this certain.
 _CERTAIN = 0.75
-_REPEATED = 0.2  # of a box's side
 
 
 class MeshFinder:
@@ -29,7 +27,7 @@ class MeshFinder:
         search: Search = Search.TILES,
         memory: TileMemory | None = None,
     ) -> list[Face]:
-        found = _UprightSearch(self._networks, picture, self._any_angle)
+        found = _UprightSearch(self._networks, picture)
         for region in known:
             if face := fit_mesh(self._networks, picture, region):
                 found.add(face)
@@ -63,22 +61,17 @@ class MeshFinder:
 
 
 class _UprightSearch:
-    def __init__(self, networks: FaceNetworks, picture: Picture, try_once: bool) -> None:
-        """With `try_once`, a faint detection that overlapping tiles repeat is not fitted again."""
-        self._networks, self._picture, self._try_once = networks, picture, try_once
+    def __init__(self, networks: FaceNetworks, picture: Picture) -> None:
+        self._networks, self._picture = networks, picture
         self.faces: list[Face] = []
         self.rejected: list[Face] = []
 
     def search(self, squares: Iterable[Square]) -> None:
         networks, picture = self._networks, self._picture
         candidates = [each for square in squares for each in networks.detect(picture, *square)]
-        tried: list[Region] = []
         for region, certainty in sorted(candidates, key=lambda each: -each.certainty):
             if any(face.landmarks is not None and face.region.distance(region) < SAME_FACE for face in self.faces):
                 continue
-            if self._try_once and certainty < LIKELY and any(_same_box(region, each) for each in tried):
-                continue
-            tried.append(region)
             face = fit_mesh(networks, picture, region)
             if face and face.region.distance(region) < SAME_FACE:
                 if certainty >= LIKELY or detect_close_up(networks, picture, face.region):
@@ -97,7 +90,3 @@ class _UprightSearch:
                     self.faces[index] = new
                 return
         self.faces.append(new)
-
-
-def _same_box(one: Region, other: Region) -> bool:
-    return one.distance(other) < _REPEATED and abs(math.log(one.side / other.side)) < _REPEATED

@@ -52,4 +52,5 @@ def cpu_autocast(network: torch.nn.Module) -> torch.autocast:
         layer.full_precision if isinstance(layer, Detector) else isinstance(layer, torch.nn.Conv2d) and layer.groups > 8
         for layer in network.modules()
     )
-    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported() and not barred)
+    usable = torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return torch.autocast("cpu", torch.bfloat16, enabled=usable and not barred)

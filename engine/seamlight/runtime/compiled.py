@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from seamlight.errors import ModelError
 from seamlight.runtime.quiet_openvino import ov
 
 _MOST_KEPT = 4  # on each shelf; a detector takes about 300 MB
+_BEFORE_BF16 = re.compile(r"SSE41|AVX|AVX2.*|AVX512_CORE(_VNNI)?")
 
 
 class Compilation:
@@ -53,4 +55,8 @@ def processor_name() -> str:
 
 
 def processor_abilities() -> list[str]:
-    return list(ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES"))
+    """OpenVINO reports the hardware's, even where its kernels have been told to use fewer instructions."""
+    abilities = list(ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES"))
+    if limit := (os.environ.get("ONEDNN_MAX_CPU_ISA") or os.environ.get("DNNL_MAX_CPU_ISA", "")).upper():
+        return [limit, *(each for each in abilities if each != "BF16" or not _BEFORE_BF16.fullmatch(limit))]
+    return abilities
