@@ -3,7 +3,7 @@ import pytest
 
 from seamlight.errors import ModelError
 from seamlight.faces.weights import MESH
-from seamlight.runtime.compiled import Compilation
+from seamlight.runtime.compiled import Compilation, processor_abilities
 from seamlight.runtime.quiet_openvino import ov
 
 SETTINGS = {"INFERENCE_PRECISION_HINT": "f32"}
@@ -41,3 +41,9 @@ def test_the_network_that_was_used_longest_ago_makes_room(stored):
         stored.load()
         other.store(MESH)
     assert [each.is_stored() for each in (stored, *others)] == [True, False, True, True, True]
+
+
+def test_a_processor_that_is_held_to_avx2_has_no_bf16_and_networks_of_its_own(stored, monkeypatch):
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "avx2")
+    assert "BF16" not in processor_abilities()
+    assert not Compilation("shelf", b"mesh", SETTINGS).is_stored()

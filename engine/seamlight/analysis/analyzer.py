@@ -110,11 +110,11 @@ class Analyzer:
     def _examine(
         self, path: Path, sha256: str, settings: Settings, worker: Worker, watcher: Watcher, earlier: Analysis | None
     ) -> Analysis:
-        legacy, crop = settings.rules is Rules.FIRST, self.model.card.crop
+        legacy, card = settings.rules is Rules.FIRST, self.model.card
         parts, unread = [], []
         for number, name in enumerate(worker.call(part_names, path.absolute(), legacy), 1):
             try:
-                part = Examination(Part(path, number, legacy), sha256, settings, crop, worker, self._scorer, watcher)
+                part = Examination(Part(path, number, legacy), sha256, settings, card, worker, self._scorer, watcher)
                 parts.append(part.run(earlier and earlier.part(number)))
             except SeamlightError as error:
                 if error.stops_batch:

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import pairwise
 
 from seamlight.analysis import sampling
-from seamlight.analysis.outcomes import judge_file, judge_tracks
+from seamlight.analysis.outcomes import allowing_for_a_palette, judge_file, judge_tracks
 from seamlight.analysis.results import Analysis, Coverage, Rules, Sample, Settings
 from seamlight.core.log_odds import to_score
 from seamlight.core.progress import OnProgress, Progress, ignore
@@ -20,7 +20,7 @@ from seamlight.faces.records import Decline, Region, Survey
 from seamlight.faces.tracks import Tracker
 from seamlight.media.facts import Part
 from seamlight.media.held import hold, probe
-from seamlight.models.card import Crop
+from seamlight.models.card import Crop, ModelCard
 from seamlight.models.scorer import LogOdds, Scorer
 from seamlight.runtime.worker import Worker
 lazy from seamlight.faces.survey import survey
@@ -37,15 +37,23 @@ class Watcher:
 
 class Examination:
     def __init__(
-        self, part: Part, sha256: str, settings: Settings, crop: Crop, worker: Worker, scorer: Scorer, watcher: Watcher
+        self,
+        part: Part,
+        sha256: str,
+        settings: Settings,
+        card: ModelCard,
+        worker: Worker,
+        scorer: Scorer,
+        watcher: Watcher,
     ) -> None:
-        self._part, self._sha256, self._settings, self._crop = part, sha256, settings, crop
+        self._part, self._sha256, self._settings, self._card = part, sha256, settings, card
         self._worker, self._scorer, self._watcher = worker, scorer, watcher
         self._source = part._replace(path=part.path.absolute())
         self._facts, self._times = worker.call(probe, self._source, afresh=False)
         self._samples: dict[int, list[Sample]] = defaultdict(list)
         self._examined: set[int] = set()
         self._unreadable: set[int] = set()
+        self._paletted: set[int] = set()
         self._new_tracker = partial(Tracker, greedy=settings.rules is Rules.FIRST)
         self._tracker = self._new_tracker()
         self._decoded = 0
@@ -74,6 +82,7 @@ class Examination:
         self._samples.update({track.id: list(track.samples) for track in earlier.tracks})
         self._examined, self._unreadable = set(earlier.coverage.examined), set(earlier.coverage.unreadable)
         self._tracker, self._decoded = self._new_tracker(earlier.coverage.cuts), earlier.coverage.decoded
+        self._paletted = set(earlier.coverage.paletted)
 
     def _pass(self, stage: str, chosen: set[int], first: bool = False, quick: bool = False) -> None:
         frames = sorted(chosen - self._examined - self._unreadable)
@@ -87,7 +96,7 @@ class Examination:
             after_cuts = {frame for last, frame in pairwise(frames) if self._tracker.may_be_cut(last, frame)}
             known |= {frame: [] for frame in frames if self._tracker.may_be_cut(frame, frame)}
         waiting: deque[tuple[float, int, Sample, Future[LogOdds] | None]] = deque()
-        job = partial(_survey, self._source, frames, self._crop, known, after_cuts, self._settings.rules, quick)
+        job = partial(_survey, self._source, frames, self._card.crop, known, after_cuts, self._settings.rules, quick)
         with closing(self._worker.stream(job)) as surveys:
             for done, surveyed in enumerate(surveys, 1):
                 waiting.extend(self._submit(surveyed))
@@ -113,6 +122,8 @@ class Examination:
         self._tracker.cuts += survey.cuts
         if survey.damaged:
             self._unreadable.add(survey.frame)
+        if survey.paletted and self._card.architecture.heads:  # older models score as they did
+            self._paletted.add(survey.frame)
         moment = round(float(self._times[survey.frame]), 6)
         tracks = self._tracker.link(survey.frame, moment, survey.detections)
         for track, face in zip(tracks, survey.detections, strict=True):
@@ -125,6 +136,8 @@ class Examination:
             fused, heads, unfamiliar = future.result()
             if not all(map(math.isfinite, (fused, *heads.values()))):
                 raise ModelError("the model gave a score that is not a number: its weights are damaged")
+            if sample.frame in self._paletted:
+                fused = allowing_for_a_palette(fused, self._settings.thresholds)
             if unfamiliar:
                 sample = sample._replace(declined=Decline.UNFAMILIAR)
             else:
@@ -141,8 +154,10 @@ class Examination:
             for track, each in self._samples.items()
         }
         tracks = judge_tracks(samples, self._settings.thresholds, self._settings.rules, self._facts.frames)
-        examined, unreadable = tuple(sorted(self._examined)), tuple(sorted(self._unreadable))
-        coverage = Coverage(examined, unreadable, tuple(self._tracker.cuts), self._decoded)
+        examined, unreadable, paletted = (
+            tuple(sorted(each)) for each in (self._examined, self._unreadable, self._paletted)
+        )
+        coverage = Coverage(examined, unreadable, tuple(self._tracker.cuts), self._decoded, paletted)
         return Analysis(
             self._part.path, self._sha256, self._facts, self._settings, coverage, tracks, judge_file(tracks)
         )

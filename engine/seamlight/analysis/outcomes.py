@@ -21,6 +21,7 @@ from seamlight.models.card import ADDED, ANY_KIND, Thresholds
 
 FALSE_ALARM_RATE = 0.02
 CONFIRMING_SECONDS = 0.3
+_PALETTE_SPREADS = 1.25
 _CONFIRMING_SHARE = 0.25  # of a file's frames: a still, or an animation of a few frames, has no others to ask
 
 
@@ -38,15 +39,13 @@ def judge_tracks(
         sum(max(1, each.seconds / WINDOW_SECONDS) for each in series.values()), thresholds
     )
     deviations = -NormalDist().inv_cdf(FALSE_ALARM_RATE / max(1, sum(each.seconds for each in series.values())))
-    lower, upper = to_log_odds(thresholds.lower), to_log_odds(thresholds.upper)
+    upper = to_log_odds(thresholds.upper)
     tracks = []
     for track, each in sorted(samples.items()):
         if track not in series:
             tracks.append(Track(track, tuple(each), _not_assessed(sample.declined for sample in each)))
             continue
-        average = series[track].average
-        # The correction fades out towards the lower threshold: a crowd is no reason to clear a face.
-        average -= for_faces * float(np.interp(average, (lower, upper + for_faces), (0, 1)))
+        average = _lowered(series[track].average, for_faces, thresholds)
         score = to_score(max(average, series[track].peak() - for_windows))
         short = series[track].outlying_stretches(upper, deviations, thresholds.spread) if rules > Rules.FIRST else ()
         verdict = verdict_of(max([score, *(stretch.score for stretch in short)]), thresholds)
@@ -78,6 +77,17 @@ def bonferroni_correction(chances: float, thresholds: Thresholds) -> float:
     """How much higher, in log-odds, the best of `chances` genuine faces reaches than one does (Bonferroni)."""
     quantile = NormalDist().inv_cdf
     return thresholds.spread * (quantile(FALSE_ALARM_RATE) - quantile(FALSE_ALARM_RATE / max(chances, 1)))
+
+
+def allowing_for_a_palette(log_odds: float, thresholds: Thresholds) -> float:
+    """The highest scores of genuine faces rise by about this much when they are saved as a GIF."""
+    return _lowered(log_odds, _PALETTE_SPREADS * thresholds.spread, thresholds)
+
+
+def _lowered(log_odds: float, correction: float, thresholds: Thresholds) -> float:
+    """The correction fades out towards the lower threshold: it is no reason to clear a face."""
+    lower, upper = to_log_odds(thresholds.lower), to_log_odds(thresholds.upper)
+    return log_odds - correction * float(np.interp(log_odds, (lower, upper + correction), (0, 1)))
 
 
 def _confirmed(samples: Sequence[Sample], thresholds: Thresholds, frames: int) -> bool:

@@ -155,6 +155,7 @@ class Coverage:
     unreadable: tuple[int, ...] = ()  # the frames chosen that were missing or damaged
     cuts: tuple[Cut, ...] = ()
     decoded: int = 0  # a frame counts each time that it is decoded
+    paletted: tuple[int, ...] = ()  # the frames whose scores were lowered for having only the colours of a GIF
 
 
 @dataclass(frozen=True)
@@ -211,6 +212,7 @@ class Analysis:
             "frames_decoded": self.coverage.decoded,
             "frames_sampled": len(self.coverage.examined),
             "frames_unreadable": len(self.coverage.unreadable) + self.facts.missing_frames,
+            "frames_paletted": len(self.coverage.paletted),
             "faces_scored": scored,
             "faces_rejected": faces - scored,
         }

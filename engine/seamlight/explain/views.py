@@ -21,6 +21,7 @@ from seamlight.media.held import frame_at, hold, picture_at
 from seamlight.models.file import Model
 lazy from seamlight.explain.gradcam import Explainer
 lazy from seamlight.faces.finder import Search
+lazy from seamlight.faces.occlusion import is_covered
 lazy from seamlight.faces.quality import reason_to_decline
 lazy from seamlight.faces.survey import shared_finder
 
@@ -86,7 +87,10 @@ def usable_face_near(part: Part, frame: int, guess: Region) -> Region | None:
     """For a frame that was not sampled: where the face really is, if it would pass the quality gates."""
     picture = picture_at(part, frame)
     faces = shared_finder().find(picture, [guess], Search.NONE)
-    return next((f.region for f in faces if f.region.distance(guess) < 0.5 and not reason_to_decline(picture, f)), None)
+    near = (face for face in faces if face.region.distance(guess) < 0.5)
+    return next(
+        (face.region for face in near if not (reason_to_decline(picture, face) or is_covered(picture, face))), None
+    )
 
 
 def heat_view(view: FaceView, face: FaceInput, model: Model) -> HeatView:

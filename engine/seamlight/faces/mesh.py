@@ -10,6 +10,7 @@ EYES = [33, 159, 133, 145, 362, 386, 263, 374]
 NOSE = [168, 4, 2, 98, 327]
 OUTER_LIPS = [61, 39, 0, 269, 291, 405, 17, 181]
 INNER_LIPS = [78, 81, 13, 311, 308, 402, 14, 178]
+NOSTRILS_AND_LIPS = [*NOSE[2:], *OUTER_LIPS]
 KEY_POINTS = [*OVAL, *BROWS, *EYES, *NOSE, *OUTER_LIPS, 13, 14, 50, 280]
 
 # What different tools replace. Each list's convex hull is the mask.

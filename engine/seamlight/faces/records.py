@@ -87,3 +87,4 @@ class Survey:
     cuts: tuple[Cut, ...]
     decoded: int
     damaged: bool
+    paletted: bool = False  # it has a face to score, and only the colours of a GIF

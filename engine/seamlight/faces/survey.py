@@ -15,6 +15,8 @@ from seamlight.faces.geometry import box_of, crop_face
 from seamlight.faces.likeness import colours_of
 from seamlight.faces.motion import motion_of
 from seamlight.faces.networks import FaceNetworks
+from seamlight.faces.occlusion import is_covered
+from seamlight.faces.palette import is_paletted
 from seamlight.faces.quality import reason_to_decline
 from seamlight.faces.reading import Reading, read_frames
 from seamlight.faces.records import Decline, Detection, FaceInput, Region, Survey
@@ -76,18 +78,21 @@ def survey(
                 faces = finder.find(picture, followed, Search.TILES, memory)
             if len(faces) > MOST_FACES:
                 raise MediaError(f"frame {index} holds more than the limit of {MOST_FACES} faces")
-            detections = tuple(_describe(finder, reading, face, pixels, margin) for face in faces)
-            yield Survey(index, detections, cuts, decoded, damaged)
+            detections = tuple(_describe(finder, reading, face, pixels, margin, legacy) for face in faces)
+            # The frames of a GIF may each add a palette of their own to what is on screen.
+            paletted = any(source.facts.codec == "gif" or is_paletted(picture, d.box) for d in detections if d.input)
+            yield Survey(index, detections, cuts, decoded, damaged, paletted and not legacy)
             followed = [face.region for face in faces]
             seen_at, tiled_at = time, time if tiles else tiled_at
 
 
-def _describe(finder: FaceFinder, reading: Reading, face: Face, pixels: int, margin: float) -> Detection:
+def _describe(finder: FaceFinder, reading: Reading, face: Face, pixels: int, margin: float, legacy: bool) -> Detection:
     # Rounded here, so that the stored numbers give back exactly what was scored.
     picture, region = reading.picture, Region(*(round(float(value), 2) for value in face.region))
     corners = np.array([region[:2]]) + np.array([[-0.5], [0.5]]) * region.side
     box = box_of(corners if face.landmarks is None else face.landmarks, picture.shape[1], picture.shape[0])
-    if declined := Decline.DAMAGED if reading.damaged else reason_to_decline(picture, face):
+    declined = Decline.DAMAGED if reading.damaged else reason_to_decline(picture, face)
+    if declined := declined or (Decline.TURNED if not legacy and is_covered(picture, face) else None):
         return Detection(box, region, declined, None, colours_of(picture, region))
     given = FaceInput(crop_face(picture, region, pixels, margin), motion_of(finder, picture, reading.second, region))
     return Detection(box, region, None, given, colours_of(picture, region), texture_level(picture, region))

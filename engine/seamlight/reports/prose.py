@@ -127,7 +127,7 @@ def method(settings: Settings, card: ModelCard) -> list[str]:
     return [
         f"Each exhibit was opened read-only, checked against its SHA-256 and decoded as a player would show it. "
         f"{frames} Faces were linked from frame to frame into tracks. "
-        "Those too small, blurred, dark or turned were not scored. "
+        "Those too small, blurred, dark, turned or covered were not scored. "
         f"Each other face was levelled, cut out at {card.crop.pixels} × {card.crop.pixels} pixels and given a score."
         + (" In video, that also draws on how the face moved over the next moment." if card.crop.motion else ""),
         f"A track's score is the higher of its average and its highest {WINDOW_SECONDS:g} seconds, "

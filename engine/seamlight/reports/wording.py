@@ -33,6 +33,9 @@ MEANINGS = {
 }
 CAPPED = "What was scored lies below the lower threshold, but too much went unassessed to report no indication."
 
+PALETTE = (
+    "Its colours were reduced, as in a GIF. That raises the scores of unaltered faces, so high scores were lowered"
+)
 HEADS = {
     "swap": "a face swap",
     "lip-sync": "lip-sync or re-enactment",
@@ -109,7 +112,7 @@ def listed(names: Sequence[str]) -> str:
 
 
 def remarks(analysis: Analysis, most: int | None = None, routine: bool = False) -> list[str]:
-    """The sentences that go with a file's outcome wherever it is shown: its findings, and any damage.
+    """The sentences that go with a file's outcome wherever it is shown: its findings, and any damage or palette.
 
     Most videos name an encoder. Beside an outcome that would read as a suspicion, so it takes `routine`.
     """
@@ -117,6 +120,7 @@ def remarks(analysis: Analysis, most: int | None = None, routine: bool = False) 
     for part in analysis.each_part:
         place = f" ({part.facts.part_name})" if part.facts.parts > 1 else ""
         texts += [f"{damage(part)}{place}."] if damage(part) else []
+        texts += [f"{PALETTE}{place}."] if part.coverage.paletted else []
     if most and len(texts) > most + 1:
         return [*texts[:most], f"And {len(texts) - most} more such remarks."]
     return texts

@@ -134,6 +134,7 @@ class Engine(QObject):
         self.running.remove(job)
         if isinstance(result, SeamlightError) and result.stops_batch:
             self.waiting.insert(0, job)
+            self._loaded_on = ""  # so that the detector is loaded afresh once the cause is mended
             self._may_run.clear()
             self._on_error(result)
         else:
