@@ -33,6 +33,7 @@ benchmark: setup
 	$(BIN)/python -m tests.benchmarks.window
 	$(BIN)/python -m tests.benchmarks.triage
 	$(BIN)/python -m tests.benchmarks.casework
+	$(BIN)/python -m tests.benchmarks.scaling
 	$(BIN)/python -m tests.benchmarks.laboratory $(DATA)/research/ffpp-faces/train
 
 bundle: setup

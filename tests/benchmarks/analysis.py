@@ -1,10 +1,9 @@
 """Analysis against the plain loop, the bare network and bare decoding. Run on an idle machine.
 
-python -m tests.benchmarks.analysis [VIDEO...]
+python -m tests.benchmarks.analysis [VIDEO...] [--loops]
 """
 
-import subprocess
-import sys
+import argparse
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -19,18 +18,13 @@ from seamlight.models.library import find_model
 from seamlight.models.runtimes import open_scorer
 from tests.benchmarks import clips
 from tests.benchmarks.plain_loop import detector_loop, large_clip_loop
-from tests.benchmarks.timing import seconds, show
-from tests.programs import SEAMLIGHT
+from tests.benchmarks.timing import command, seconds, show
 
 
 def decode(path):
     with av.open(str(path)) as container:
         container.streams.video[0].codec_context.thread_type = "AUTO"
         sum(1 for _ in container.decode(video=0))
-
-
-def command(*words):
-    subprocess.run([SEAMLIGHT, *words], check=True, capture_output=True)
 
 
 def bare_rate(model, motion, count=64):
@@ -43,13 +37,13 @@ def bare_rate(model, motion, count=64):
 
 def against(analyzer, path, loops):
     runs = []
-    ours = seconds(lambda: runs.append(analyzer.analyze(path)))
+    ours = seconds(lambda: runs.append(analyzer.analyze(path)), 2)
     for name, loop in loops.items():
-        theirs = seconds(partial(loop.scores, path, set(runs[0].coverage.examined)))
+        theirs = seconds(partial(loop.scores, path, set(runs[0].coverage.examined)), 2)
         show(f"{path.name}, against {name}", f"{ours:.2f} s against {theirs:.2f} s: {theirs / ours:.1f}×")
 
 
-def main(paths):
+def main(paths, only_loops):
     model, short, long = find_model("starter"), clips.talking_head(5), clips.talking_head(30)
     two_minutes, stills = clips.looped(long, 4), clips.stills(1000)
     rate, on_stills = bare_rate(model, NO_MOTION + 0.01), bare_rate(model, NO_MOTION)
@@ -61,6 +55,8 @@ def main(paths):
         against(analyzer, short, plain | {"the ViT-L loop": large_clip_loop()})
         for path in (long, *paths):
             against(analyzer, path, plain)
+        if only_loops:
+            return
         every = 150 / seconds(lambda: analyzer.analyze(short, Sampling(every_frame=True)))
         show("Every frame of 1080p", f"{every:.1f} a second: {every / rate:.0%} of the bare network")
     whole, bare = seconds(partial(command, "analyze", two_minutes)), seconds(partial(decode, two_minutes))
@@ -74,4 +70,8 @@ def main(paths):
 
 
 if __name__ == "__main__":
-    main([Path(word) for word in sys.argv[1:]])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("videos", type=Path, nargs="*")
+    parser.add_argument("--loops", action="store_true", help="only the ratios to the plain loops")
+    options = parser.parse_args()
+    main(options.videos, options.loops)

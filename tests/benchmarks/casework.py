@@ -10,8 +10,7 @@ from seamlight.cases.case import Case
 from seamlight.cases.casework import analyze_into
 from seamlight.models.library import find_model
 from tests import footage
-from tests.benchmarks.analysis import command
-from tests.benchmarks.timing import seconds, show
+from tests.benchmarks.timing import command, seconds, show
 
 
 def main(folder):

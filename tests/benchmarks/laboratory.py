@@ -17,9 +17,8 @@ from seamlight.models.library import find_model
 from seamlight.runtime.worker import Worker
 from seamlight_app.gui.adaptation import jobs
 from tests.benchmarks.adaptation import folder_of
-from tests.benchmarks.analysis import command
 from tests.benchmarks.memory import peak_of_children
-from tests.benchmarks.timing import seconds, show
+from tests.benchmarks.timing import command, seconds, show
 
 
 def wizard(folder, count):

@@ -1,5 +1,8 @@
+import subprocess
 import time
 from collections.abc import Callable
+
+from tests.programs import SEAMLIGHT
 
 
 def seconds(job: Callable[[], object], repeats: int = 1) -> float:
@@ -14,3 +17,7 @@ def seconds(job: Callable[[], object], repeats: int = 1) -> float:
 
 def show(measure: str, result: str) -> None:
     print(f"| {measure} | {result} |", flush=True)
+
+
+def command(*words: object) -> None:
+    subprocess.run([SEAMLIGHT, *map(str, words)], check=True, capture_output=True)

@@ -95,6 +95,12 @@ def review(window, stalls, clip):
     show("Playback of 30 frames a second", f"{len(shown) / 4:.0f} shown a second")
 
 
+def queue(window, count):
+    engine, stills = window.workspace.engine, clips.stills(count)
+    took = wait(lambda: engine.busy, partial(window.open_paths, [stills])) + wait(lambda: not engine.busy)
+    show(f"Analysing {count} stills", f"{count / took:.1f} a second")
+
+
 def triage(window, stalls, folder):
     for number in range(5000):
         (folder / f"{number}.jpg").write_bytes(b"")
@@ -117,6 +123,7 @@ def main():
         window.show()
         application.processEvents()
         review(window, stalls, clip)
+        queue(window, 100)
         triage(window, stalls, Path(folder))
         show("Closing mid-job", f"{seconds(window.close):.2f} s")
 

@@ -32,10 +32,8 @@ MEANINGS = {
     Outcome.NOT_ASSESSED: "There was no face that the detector could measure. Nothing follows from that.",
 }
 CAPPED = "What was scored lies below the lower threshold, but too much went unassessed to report no indication."
+PALETTE = "It has only the colours of a GIF. That raises unaltered faces' scores, so high scores were lowered"
 
-PALETTE = (
-    "Its colours were reduced, as in a GIF. That raises the scores of unaltered faces, so high scores were lowered"
-)
 HEADS = {
     "swap": "a face swap",
     "lip-sync": "lip-sync or re-enactment",
