@@ -221,3 +221,15 @@ def test_a_tag_in_an_old_encoding_is_kept_as_far_as_it_can_be_read(tmp_path):
     path.write_bytes(path.read_bytes().replace(b"Caf?", "Café".encode("latin-1")))
     with open_media(path) as video:
         assert video.facts.tags["title"] == "Caf\N{REPLACEMENT CHARACTER}"
+
+
+def test_after_reading_ahead_the_steps_past_the_kept_frames_do_not_begin_at_the_key_frame(tmp_path, monkeypatch):
+    with open_media(
+        write_video(tmp_path / "a.mp4", numbered(FRAMES), options={"g": "35", "sc_threshold": "0"})
+    ) as video:
+        reader = held.Reader(video)
+        for index in (69, 30, 68, 58, 25):
+            reader.frame(index)
+        reader.read_ahead(25)
+        monkeypatch.delattr(type(video), "_enter")
+        assert [number_of(reader.picture(index)) for index in range(26, 35)] == [*range(26, 35)]

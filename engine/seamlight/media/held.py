@@ -9,6 +9,7 @@ from seamlight.media.source import Frame, Source
 lazy from seamlight.media.parts import MediaFile
 
 _KEPT_PIXELS = 130_000_000  # about 60 frames of 1080p, in 200 MB
+_AHEAD = 16  # frames
 
 
 class Reader:
@@ -33,6 +34,12 @@ class Reader:
         self._last = index
         return self._recent[index]
 
+    def read_ahead(self, index: int) -> None:
+        """After a jump to a frame that was kept, the decoder is still elsewhere. This brings it here."""
+        following = range(index + 1, min(index + _AHEAD, index + self._room, self.source.facts.frames))
+        if missing := [each for each in following if each not in self._recent][:1]:
+            self._recent |= {frame.index: frame for frame in self.source.scan(missing)}
+
     def picture(self, index: int) -> Picture:
         if not self._shown or self._shown[0] != index:
             self._shown = index, self.frame(index).picture()
@@ -51,11 +58,7 @@ def hold_file(path: Path, legacy: bool = False) -> MediaFile:
 
 
 def hold(part: Part) -> Source:
-    if part not in _held:
-        _close_part()
-        source = hold_file(part.path, part.legacy).open(part.number)
-        _held[part] = Reader(source)
-    return _held[part].source
+    return _reader(part).source
 
 
 def release() -> None:
@@ -89,13 +92,22 @@ def first_readable(path: Path) -> tuple[Part, MediaFacts]:
 
 
 def frame_at(part: Part, index: int) -> Frame:
-    hold(part)
-    return _held[part].frame(index)
+    return _reader(part).frame(index)
 
 
 def picture_at(part: Part, index: int) -> Picture:
-    hold(part)
-    return _held[part].picture(index)
+    return _reader(part).picture(index)
+
+
+def read_ahead(part: Part, index: int) -> None:
+    _reader(part).read_ahead(index)
+
+
+def _reader(part: Part) -> Reader:
+    if part not in _held:
+        _close_part()
+        _held[part] = Reader(hold_file(part.path, part.legacy).open(part.number))
+    return _held[part]
 
 
 def _close_part() -> None:

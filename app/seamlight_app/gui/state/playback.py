@@ -11,12 +11,13 @@ from PySide6.QtGui import QImage
 from seamlight.core.arrays import Floats
 from seamlight.explain.settings import WaveletSettings
 from seamlight.media.facts import MediaFacts, Part
-from seamlight.media.held import probe
+from seamlight.media.held import probe, read_ahead
 from seamlight_app.gui.state.background import JobThread
 from seamlight_app.gui.widgets.images import to_image
 lazy from seamlight.explain.views import screen_frame
 
 _FASTEST = 8
+_IDLE_MILLISECONDS = 250
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,9 @@ class Playback(QObject):
     def warm_up(self) -> None:
         modules = "seamlight.explain.views", "seamlight.media.parts"
         self._thread.run(partial(self._thread.worker.start, *modules))
+        idle = QTimer(self, singleShot=True, interval=_IDLE_MILLISECONDS)
+        idle.timeout.connect(self._read_ahead)
+        self.arrived.connect(idle.start)
 
     def open(self, part: Part | None) -> None:
         self.play(0)
@@ -130,6 +134,11 @@ class Playback(QObject):
             self.refresh()
         if not 0 <= now <= self.times[-1]:
             self.play(0)
+
+    def _read_ahead(self) -> None:
+        if self.part and self.screen and self.screen.frame == self.wanted and not self.speed:
+            job = partial(self._thread.worker.call, read_ahead, self.part, self.wanted)
+            self._thread.run(job, failed=lambda _: None, key="ahead")  # stepping there says what is wrong
 
     def fetch(self, part: Part, frame: int, at: float, size: int | None, wavelets: WaveletSettings | None) -> Screen:
         """Runs on the player's thread."""
