@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from seamlight.analysis.results import Rules, Sample, Sampling, Settings
-from seamlight.core.arrays import Floats
+from seamlight.core.arrays import Floats, nearest
 from seamlight.core.log_odds import to_log_odds, to_score
 from seamlight.models.card import Thresholds
 
@@ -101,4 +101,4 @@ def spans(times: Floats, duration: float, frames: Sequence[int]) -> dict[int, tu
 
 
 def _nearest(times: Floats, moments: Floats) -> set[int]:
-    return set(np.searchsorted((times[:-1] + times[1:]) / 2, moments).tolist())
+    return set(nearest(times, moments).tolist())

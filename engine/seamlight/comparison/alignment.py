@@ -8,9 +8,9 @@ import numpy as np
 from seamlight.comparison import geometry
 from seamlight.comparison.placing import place
 from seamlight.comparison.records import Alignment, Segment
-from seamlight.comparison.skim import LEAST_SAMPLES, Skim, nearest
+from seamlight.comparison.skim import LEAST_SAMPLES, Skim
 from seamlight.comparison.timing import Overlap, Timing, best_timing, by_movement
-from seamlight.core.arrays import Floats, Indices
+from seamlight.core.arrays import Floats, Indices, nearest
 from seamlight.media.held import Reader
 
 SAME_PICTURE = 0.5  # the most mismatch

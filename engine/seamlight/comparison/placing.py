@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from seamlight.comparison import geometry
-from seamlight.comparison.skim import Skim, nearest
+from seamlight.comparison.skim import Skim
 from seamlight.comparison.timing import Overlap, speeds
-from seamlight.core.arrays import Floats
+from seamlight.core.arrays import Floats, nearest
 from seamlight.runtime.worker import heartbeat
 
 _CLOSE, _FAIR = 0.15, 0.4  # mismatches at which the search stops at once, and after a few probes

@@ -8,8 +8,7 @@ from PIL import Image
 
 from seamlight.comparison import geometry
 from seamlight.comparison.groups import Signature
-from seamlight.comparison.skim import nearest
-from seamlight.core.arrays import Picture
+from seamlight.core.arrays import Picture, nearest
 from seamlight.faces.records import Box
 from seamlight.media.display import reduced
 from seamlight.media.held import first_readable, hold, release

@@ -7,7 +7,7 @@ import numpy as np
 
 from seamlight.comparison.geometry import Keypoints, View, fitted, keypoints, whole_of, without_bars
 from seamlight.comparison.pairing import MOST_PIXELS
-from seamlight.core.arrays import Floats, Indices, Picture
+from seamlight.core.arrays import Floats, Indices, Picture, nearest
 from seamlight.core.progress import OnProgress, Progress
 from seamlight.core.storage import cache
 from seamlight.errors import MediaError
@@ -43,10 +43,6 @@ class Skim:
     @property
     def moves(self) -> bool:
         return len(self.times) > 1
-
-
-def nearest(times: Floats, moments: Floats | float) -> Indices:
-    return np.asarray(np.searchsorted((times[:-1] + times[1:]) / 2, moments))
 
 
 def skim(source: Source, probe_count: int | None, on_progress: OnProgress) -> Skim:

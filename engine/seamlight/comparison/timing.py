@@ -7,8 +7,8 @@ import numpy as np
 from scipy.ndimage import minimum_filter1d
 
 from seamlight.comparison.geometry import bounds, covered, detail, warp
-from seamlight.comparison.skim import Skim, nearest
-from seamlight.core.arrays import Floats, Indices, Picture
+from seamlight.comparison.skim import Skim
+from seamlight.core.arrays import Floats, Indices, Picture, nearest
 from seamlight.runtime.worker import heartbeat
 
 # Costs are logarithms of the mismatch, so these hold for good copies and poor ones alike.

@@ -9,8 +9,7 @@ from seamlight.comparison import geometry
 from seamlight.comparison.differences import LISTED, difference_map
 from seamlight.comparison.pairing import pair_at
 from seamlight.comparison.records import Alignment
-from seamlight.comparison.skim import nearest
-from seamlight.core.arrays import Picture
+from seamlight.core.arrays import Picture, nearest
 from seamlight.explain import colours
 from seamlight.media.facts import Part
 from seamlight.media.files import open_media

@@ -1,4 +1,4 @@
-"""The array types that cross layers."""
+"""The array types that cross layers, and two things that every layer does with them."""
 
 from typing import Any
 
@@ -14,3 +14,8 @@ Indices = NDArray[Any]  # whole numbers, or a mask
 def as_picture(levels: Floats) -> Picture:
     """Rounded, and clipped to 8 bits."""
     return np.clip(levels + 0.5, 0, 255).astype(np.uint8)
+
+
+def nearest(times: Floats, moments: Floats | float) -> Indices:
+    """The position, in ascending `times`, of the one closest to each moment."""
+    return np.asarray(np.searchsorted((times[:-1] + times[1:]) / 2, moments))

@@ -11,9 +11,8 @@ lazy from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from seamlight.analysis.results import Sample, Stretch, Track
 from seamlight.comparison.records import Alignment
-from seamlight.comparison.skim import nearest
 from seamlight.comparison.views import pair_view
-from seamlight.core.arrays import Floats, Picture
+from seamlight.core.arrays import Floats, Picture, nearest
 from seamlight.errors import MediaError, SeamlightError
 from seamlight.explain import colours
 from seamlight.explain.settings import TEXTURE, WaveletSettings
