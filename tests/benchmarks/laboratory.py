@@ -16,7 +16,6 @@ from seamlight.datasets.labelled import read_labelled
 from seamlight.models.library import find_model
 from seamlight.runtime.worker import Worker
 from seamlight_app.gui.adaptation import jobs
-from tests.benchmarks.adaptation import folder_of
 from tests.benchmarks.memory import peak_of_children
 from tests.benchmarks.timing import command, seconds, show
 
@@ -40,9 +39,10 @@ def main(source):
         files = random.Random(0).sample(read_labelled(source, "train"), count)
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch, "set")
-            folder.mkdir()
-            for name, forged in (("real", False), ("fake", True)):
-                folder_of([file for file in files if file.forged == forged], folder / name)
+            for number, file in enumerate(files):
+                link = folder / ("fake" if file.forged else "real") / f"{number}{file.path.suffix}"
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(file.path)
             wizard(folder, count)
             took = seconds(partial(command, "evaluate", folder, "--plots", Path(scratch, "plots")))
             show(f"{count} files: evaluate, with plots", f"{took:.1f} s")

@@ -1,3 +1,5 @@
+"""How the benchmarks time a job and print a result."""
+
 import subprocess
 import time
 from collections.abc import Callable
