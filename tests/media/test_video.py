@@ -233,3 +233,12 @@ def test_after_reading_ahead_the_steps_past_the_kept_frames_do_not_begin_at_the_
         reader.read_ahead(25)
         monkeypatch.delattr(type(video), "_enter")
         assert [number_of(reader.picture(index)) for index in range(26, 35)] == [*range(26, 35)]
+
+
+def test_stepping_slowly_through_a_video_keeps_no_more_frames_than_there_is_room_for(tmp_path):
+    with open_media(write_video(tmp_path / "a.mp4", numbered(FRAMES))) as video:
+        reader = held.Reader(video, kept_pixels=8 * video.facts.width * video.facts.height)
+        for index in range(40):
+            assert number_of(reader.picture(index)) == index
+            reader.read_ahead(index)
+        assert len(reader._recent) == 8

@@ -1,5 +1,6 @@
 """The file that a worker process keeps open between requests, so that it is unpacked and indexed only once."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from seamlight.core.arrays import Floats, Picture
@@ -26,9 +27,7 @@ class Reader:
         source, room, moved = self.source, self._room, index - self._last
         if index not in self._recent and 0 <= index < source.facts.frames:
             lead = 0 if 0 < moved <= 30 else room - 1 if -8 <= moved < 0 else min(8, room - 1)
-            frames = source.scan(range(max(source.entry_before(index), index - lead), index + 1))
-            self._recent |= {frame.index: frame for frame in frames}
-            self._recent = dict(sorted(self._recent.items(), key=lambda each: abs(each[0] - index))[:room])
+            self._keep(range(max(source.entry_before(index), index - lead), index + 1), index)
         if index not in self._recent:
             raise MediaError(f"frame {index} cannot be decoded")
         self._last = index
@@ -38,7 +37,11 @@ class Reader:
         """After a jump to a frame that was kept, the decoder is still elsewhere. This brings it here."""
         following = range(index + 1, min(index + _AHEAD, index + self._room, self.source.facts.frames))
         if missing := [each for each in following if each not in self._recent][:1]:
-            self._recent |= {frame.index: frame for frame in self.source.scan(missing)}
+            self._keep(missing, index)
+
+    def _keep(self, frames: Sequence[int], around: int) -> None:
+        self._recent |= {frame.index: frame for frame in self.source.scan(frames)}
+        self._recent = dict(sorted(self._recent.items(), key=lambda each: abs(each[0] - around))[: self._room])
 
     def picture(self, index: int) -> Picture:
         if not self._shown or self._shown[0] != index:

@@ -32,7 +32,7 @@ MEANINGS = {
     Outcome.NOT_ASSESSED: "There was no face that the detector could measure. Nothing follows from that.",
 }
 CAPPED = "What was scored lies below the lower threshold, but too much went unassessed to report no indication."
-PALETTE = "It has only the colours of a GIF. That raises unaltered faces' scores, so high scores were lowered"
+PALETTE = "The picture has only the colours of a GIF, which raises unaltered faces' scores, so high scores were lowered"
 
 HEADS = {
     "swap": "a face swap",
