@@ -21,7 +21,6 @@ from seamlight.media.held import frame_at, hold, picture_at
 from seamlight.models.file import Model
 lazy from seamlight.explain.gradcam import Explainer
 lazy from seamlight.faces.finder import Search
-lazy from seamlight.faces.occlusion import is_covered
 lazy from seamlight.faces.quality import reason_to_decline
 lazy from seamlight.faces.survey import shared_finder
 
@@ -88,9 +87,7 @@ def usable_face_near(part: Part, frame: int, guess: Region) -> Region | None:
     picture = picture_at(part, frame)
     faces = shared_finder().find(picture, [guess], Search.NONE)
     near = (face for face in faces if face.region.distance(guess) < 0.5)
-    return next(
-        (face.region for face in near if not (reason_to_decline(picture, face) or is_covered(picture, face))), None
-    )
+    return next((face.region for face in near if not reason_to_decline(picture, face, if_covered=True)), None)
 
 
 def heat_view(view: FaceView, face: FaceInput, model: Model) -> HeatView:

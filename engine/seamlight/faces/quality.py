@@ -9,6 +9,7 @@ from seamlight.core.arrays import Floats, Picture
 from seamlight.faces.finder import Face
 from seamlight.faces.geometry import crop_face
 from seamlight.faces.mesh import CHEEKS
+from seamlight.faces.occlusion import is_covered
 from seamlight.faces.records import Decline
 
 SMALLEST_FACE = 34  # pixels from forehead to chin
@@ -22,7 +23,8 @@ _SMALL_FACE, _LEAST_DETAIL_IF_SMALL = 60, 0.12
 _PROBE_PIXELS = 64
 
 
-def reason_to_decline(picture: Picture, face: Face) -> Decline | None:
+def reason_to_decline(picture: Picture, face: Face, *, if_covered: bool = False) -> Decline | None:
+    """Training learns from covered faces, and the first edition of the rules scored them."""
     if face.region.side < SMALLEST_FACE:
         return Decline.SMALL
     if face.landmarks is None:
@@ -37,7 +39,9 @@ def reason_to_decline(picture: Picture, face: Face) -> Decline | None:
     if highlight < _DARKEST_HIGHLIGHT or highlight - shadow < _LEAST_CONTRAST:
         return Decline.DARK
     least = _LEAST_DETAIL_IF_SMALL if face.region.side < _SMALL_FACE else _LEAST_DETAIL
-    return Decline.BLURRED if detail(grey) < least else None
+    if detail(grey) < least:
+        return Decline.BLURRED
+    return Decline.TURNED if if_covered and is_covered(picture, face) else None
 
 
 def yaw(landmarks: Floats) -> float:

@@ -15,7 +15,6 @@ from seamlight.faces.geometry import box_of, crop_face
 from seamlight.faces.likeness import colours_of
 from seamlight.faces.motion import motion_of
 from seamlight.faces.networks import FaceNetworks
-from seamlight.faces.occlusion import is_covered
 from seamlight.faces.palette import is_paletted
 from seamlight.faces.quality import reason_to_decline
 from seamlight.faces.reading import Reading, read_frames
@@ -91,8 +90,7 @@ def _describe(finder: FaceFinder, reading: Reading, face: Face, pixels: int, mar
     picture, region = reading.picture, Region(*(round(float(value), 2) for value in face.region))
     corners = np.array([region[:2]]) + np.array([[-0.5], [0.5]]) * region.side
     box = box_of(corners if face.landmarks is None else face.landmarks, picture.shape[1], picture.shape[0])
-    declined = Decline.DAMAGED if reading.damaged else reason_to_decline(picture, face)
-    if declined := declined or (Decline.TURNED if not legacy and is_covered(picture, face) else None):
+    if declined := Decline.DAMAGED if reading.damaged else reason_to_decline(picture, face, if_covered=not legacy):
         return Detection(box, region, declined, None, colours_of(picture, region))
     given = FaceInput(crop_face(picture, region, pixels, margin), motion_of(finder, picture, reading.second, region))
     return Detection(box, region, None, given, colours_of(picture, region), texture_level(picture, region))
