@@ -62,6 +62,12 @@ def test_a_motion_photos_video_is_a_part(tmp_path, suffix):
     assert numbers_in(still) == [[20], [0, 1, 2]]
 
 
+def test_text_after_a_motion_photos_video_hides_no_later_picture(tmp_path):
+    clip, path = write_video(tmp_path / "v.mp4", PICTURES[:3]).read_bytes(), tmp_path / "a.jpg"
+    path.write_bytes(jpeg(PICTURES[20]) + clip + b"the original photo" + jpeg(PICTURES[9]))
+    assert sorted(numbers_in(path)) == [[0, 1, 2], [9], [20]]
+
+
 def test_thumbnails_depth_maps_and_gain_maps_are_not_parts(tmp_path):
     small, path = PICTURES[29][::2, ::2], tmp_path / "a"
     gain_map = jpeg(PICTURES[2], xmp=b'<rdf:Description hdrgm:Version="1.0"/>')

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from seamlight.media.boxes import end_of_boxes
 from seamlight.runtime.worker import heartbeat
 
 _VIDEO = rb"\0\0\0[\x10-\x40]ftyp|\x1a\x45\xdf\xa3.{1,40}?\x42\x82.{1,8}?(?:webm|matroska)"
@@ -12,7 +13,6 @@ _ANYTHING = re.compile(rb"(\xff\xd8\xff[\xc0-\xfe])|(\x89PNG\r\n\x1a\n)|" + _VID
 _MARKER = re.compile(rb"\xff[\xc0-\xcf\xd8-\xfe]")
 _FRAME_HEADERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _START, _END, _APPLICATION = 0xD8, 0xD9, range(0xE0, 0xF0)
-_BOX_NAME = re.compile(rb"[a-z0-9 ]{4}")
 
 
 class Piece(NamedTuple):
@@ -66,9 +66,5 @@ def _other_at(data: memoryview, start: int, is_video: bool) -> Piece:
     if not is_video:
         last = re.compile(rb"IEND\xae\x42\x60\x82").search(data, start)
         return Piece(start, last.end() if last else len(data))
-    end = start
-    while _BOX_NAME.match(data, end + 4) and (end == start or bytes(data[end + 4 : end + 8]) != b"ftyp"):
-        length = int.from_bytes(data[end : end + 4])
-        length = int.from_bytes(data[end + 8 : end + 16]) if length == 1 else length
-        end = min(end + length, len(data)) if length >= 8 else len(data)
-    return Piece(start, end if end > start else len(data), is_video=True)
+    length = end_of_boxes(data[start:])
+    return Piece(start, start + length if length else len(data), is_video=True)

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from itertools import islice
 
 from seamlight.media import appended
+from seamlight.media.boxes import end_of_boxes
 from seamlight.media.kinds import HEAD_BYTES, kind_of
-from seamlight.runtime.worker import heartbeat
 
 _NOT_PADDING = re.compile(rb"[^\0\xff]")
-_BOX_NAME = re.compile(rb"[ -~\xa9]{4}")
-_MEDIA_BOXES = (b"mdat", b"moov", b"moof", b"meta", b"free", b"uuid", b"sidx", b"mfra")
 _SEGMENT = b"\x18\x53\x80\x67"
 _MOST_JPEGS = 1000
 _MARKER_BYTES = 64  # a motion photo names its video in a short record before it
@@ -55,7 +53,7 @@ def _end(data: memoryview, head: bytes) -> int:
         return _end_of_matroska(data)
     if head.startswith(b"BM"):
         return int.from_bytes(head[2:6], "little") or len(data)
-    return _end_of_boxes(data) if head[4:8] in (b"ftyp", b"moov", b"mdat", b"wide") else len(data)
+    return end_of_boxes(data) if head[4:8] in (b"ftyp", b"moov", b"mdat", b"wide") else len(data)
 
 
 def _end_of_png(data: memoryview) -> int:
@@ -83,17 +81,3 @@ def _end_of_matroska(data: memoryview) -> int:
     unknown = (1 << 7 * width) - 1  # as a live recording leaves it
     length = int.from_bytes(data[at : at + width]) & unknown
     return len(data) if length == unknown else at + width + length
-
-
-def _end_of_boxes(data: memoryview) -> int:
-    position = 0
-    while _BOX_NAME.match(data, position + 4):
-        heartbeat()
-        name, length = bytes(data[position + 4 : position + 8]), int.from_bytes(data[position : position + 4])
-        length = int.from_bytes(data[position + 8 : position + 16]) if length == 1 else length
-        if position and name == b"ftyp":
-            break
-        if not 8 <= length <= len(data) - position:  # a real box that runs to the end or was cut short, or none at all
-            return len(data) if name in _MEDIA_BOXES else position
-        position += length
-    return position
