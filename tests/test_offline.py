@@ -15,6 +15,7 @@ TRACED = ["strace", "--seccomp-bpf", "-f", "-e", "trace=connect,sendto,sendmmsg,
 WINDOW = """
 import sys
 from pathlib import Path
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 from seamlight_app.gui.window import Window
 
@@ -22,7 +23,10 @@ application, window = QApplication([]), Window()
 window.inspection.changed.connect(lambda: (seen := window.inspection.current) and seen.heat_layer and window.close())
 window.show()
 window.open_paths([Path(sys.argv[1])])
-application.exec()
+QTimer.singleShot(240_000, lambda: application.exit(1))  # killing the tracer would leave this window waiting
+status = application.exec()
+window.close()
+sys.exit(status)
 """
 
 
