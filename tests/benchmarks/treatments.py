@@ -63,6 +63,13 @@ def newsprint(picture):
     return np.asarray(dots.convert("RGB").reduce(2))
 
 
+def in_a_round_frame(picture):
+    """As a profile picture is shown."""
+    height, width = picture.shape[:2]
+    centre, outside = (width // 2, height // 2), np.full_like(picture, 255)
+    return cv2.add(picture, cv2.circle(outside, centre, min(centre), (0, 0, 0), -1, cv2.LINE_AA))
+
+
 DEGRADATIONS = {
     "as they are": np.asarray,
     "H.264, quantiser 28": partial(h264, quantiser=28),
@@ -83,5 +90,6 @@ NEVER_TRAINED_ON = {
         through_a_wide_lens,
         watermarked,
         newsprint,
+        in_a_round_frame,
     )
 }
